@@ -1,0 +1,113 @@
+"""What every log reader yields. Plain classes, because importing `dataclasses` costs more than the whole hook."""
+
+from __future__ import annotations
+
+MARKER = "compactkit: restored after compaction"
+"""The first line of every brief, by which logs show that it arrived."""
+
+# How much a caller wants from a reader. A reader may yield more, and always yields Start and Compaction.
+COMPACTIONS, USAGE, WORDS, EVERYTHING = "compactions", "usage", "words", "everything"
+
+# The roles of a Message. Only the first two are the human's own words.
+PROMPT = "prompt"  # began a turn
+ASIDE = "aside"  # sent mid-turn: a message, an answer, or feedback on a tool
+TASK = "task"  # what a subagent was told by its parent
+COMMAND = "command"  # a slash or shell command that the user ran
+REPLY, CALL, OUTPUT = "reply", "call", "output"
+
+
+class Event:
+    line = 0
+    time: str | None = None
+    subagent: str | None = None
+    """Set where one file holds a parent and its subagents."""
+    file: str | None = None
+    """Set when the event comes from another file, as in a fork."""
+
+
+class Start(Event):
+    def __init__(self, session: str | None, cwd: str | None, owner: str | None = None, blind: bool = False) -> None:
+        self.session, self.cwd = session, cwd
+        self.owner = owner  # the subagent that the whole file belongs to
+        self.blind = blind  # this format does not record compactions
+
+
+class Message(Event):
+    def __init__(self, role: str, text: str, about: str | None = None) -> None:
+        self.role, self.text = role, text
+        self.about = about  # what an aside responds to
+
+    def holding(self, part: str) -> Message:
+        """A copy with only this part of the text."""
+        copy = Message(self.role, part, self.about)
+        copy.line, copy.time, copy.file = self.line, self.time, self.file
+        return copy
+
+
+class TurnEnd(Event):
+    pass
+
+
+class Edit(Event):
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+
+class Todos(Event):
+    def __init__(self, unfinished: list[str]) -> None:
+        self.unfinished = unfinished
+
+
+class Usage(Event):
+    """One model request. `tokens` is its whole input, of which `cached` was read from the cache."""
+
+    def __init__(self, tokens: int, cached: int, output: int, model: str | None = None) -> None:
+        self.tokens, self.cached, self.output, self.model = tokens, cached, output, model
+
+
+class Undone(Event):
+    """The messages on these lines were rewound, or are copies."""
+
+    def __init__(self, first: int, last: int) -> None:
+        self.first, self.last = first, last
+
+
+class Compaction(Event):
+    """Later records fill this in, so read it only once the reader has finished."""
+
+    id: str | None = None
+    tokens_before: int | None = None
+    tokens_after: int | None = None
+    next_request_tokens: int | None = None
+    messages_removed: int | None = None
+    duration_ms: int | None = None
+    reason: str | None = None
+    summary: str | None = None
+    encrypted = False
+    verified = True
+    kept: tuple[str, ...] = ()
+    """The user's messages that the agent itself carried over."""
+    brief: str | None = None
+    """Ours: `delivered`, `cut`, `failed` or `missing`; None if the log cannot tell."""
+    reminder: bool | None = None
+    """Whether any hook's text reached the model."""
+    hook_failures = 0
+
+    def __init__(self, trigger: str | None, kind: str = "summary", outcome: str = "applied") -> None:
+        self.trigger, self.kind, self.outcome = trigger, kind, outcome
+
+    def hook_sent(self, text: str, cut: bool = False) -> None:
+        self.reminder = True
+        if MARKER in text:
+            self.brief = "cut" if cut else "delivered"
+
+    def hook_failed(self, command: str) -> None:
+        self.hook_failures += 1
+        if "compactkit" in command and self.brief is None:
+            self.brief = "failed"
+
+    def followed_by(self, tokens: int | None, hooks_are_logged: bool = True) -> None:
+        """The first request on the compacted history has gone out, with whatever the hooks had given by then."""
+        self.next_request_tokens = tokens
+        if hooks_are_logged:
+            self.brief, self.reminder = self.brief or "missing", bool(self.reminder)

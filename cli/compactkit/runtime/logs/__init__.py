@@ -1,0 +1,1 @@
+"""One reader per log format: `recognises(row)` and `read(log, want)`."""

@@ -1,0 +1,46 @@
+"""Small text helpers for output."""
+
+from __future__ import annotations
+
+import re
+
+
+def short_count(tokens: int) -> str:
+    """`950`, `142k` or `1.2M`."""
+    if tokens < 1_000:
+        return str(tokens)
+    if tokens < 999_500:
+        return f"{tokens / 1_000:.0f}k"
+    return f"{round(tokens / 1_000_000, 1):g}M"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Spells out whatever a terminal would act on: escapes, other controls and changes of direction."""
+    unsafe = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+    return re.sub(unsafe, lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def without_our_headings(text: str) -> str:
+    """Marks the lines that would pass for a heading of the brief, so that pasted text cannot pose as a rule."""
+    headings = r"The user's rules|Pinned by the user|The request in progress|The latest request|What the user said"
+    return re.sub(rf"(?m)^(?=## (?:{headings}|Your task$|State of the work))", "> ", text) if "## " in text else text
+
+
+def inside_tag(tag: str, text: str) -> str:
+    """What `<tag>` wraps, or the whole text if it has no such tag."""
+    _, opened, rest = text.partition(f"<{tag}>")
+    return rest.rpartition(f"</{tag}>")[0].strip() or rest.strip() if opened else text
+
+
+def is_command(text: str) -> bool:
+    """For logs that hold commands as plain text. A sentence about `/health` is not one, nor is `!important:`."""
+    return text[:1] in "/!" and bool(re.fullmatch(r"/[a-z][\w:-]*(?: \S+){0,3}|![a-z./~][\w./-]*(?: .*)?", text))
+
+
+def one_line(text: str, width: int) -> str:
+    flat = " ".join(text[: width * 8].split())
+    return flat if len(flat) <= width else flat[: width - 1] + "…"

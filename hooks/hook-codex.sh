@@ -1,0 +1,19 @@
+# shellcheck shell=sh disable=SC2034,SC2154 # hook.sh sources this file and shares its variables
+
+due() {
+  case $event in
+  # Only a subagent has an agent_id, and only a subagent gets no SessionStart.
+  mark)
+    mark agent_id
+    return 1
+    ;;
+  tool) take agent_id ;;
+  *) read_input && { ! has source resume || grep -q '"type": *"compacted"' "$(field transcript_path)"; } ;;
+  esac
+}
+
+rules_reply() {
+  if [ "$event" = tool ]; then name=PostToolUse; else name=SessionStart; fi
+  ! has source resume && text=$(rules json) &&
+    printf '{"hookSpecificOutput":{"hookEventName":"%s","additionalContext":"%s"}}' "$name" "$text"
+}

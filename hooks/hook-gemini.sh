@@ -1,0 +1,16 @@
+# shellcheck shell=sh disable=SC2034,SC2154 # hook.sh sources this file and shares its variables
+acknowledgement='Got it. Thanks for the additional context!'
+
+due() { read_input && has content "$acknowledgement"; }
+
+# Returns the request's messages with the rules added to the summary. A quote inside a string is escaped, so these
+# landmarks can only be structure.
+rules_reply() {
+  text=$(rules json) && printf '%s' "$input" | text=$text said=$acknowledgement LC_ALL=C awk '{
+    first = index($0, "\"messages\":["); last = index($0, "\"}],\"config\":")
+    summary = index($0, "\"},{\"role\":\"model\",\"content\":\"" ENVIRON["said"] "\"")
+    if (!first || !summary || last < summary) exit 1
+    printf "{\"hookSpecificOutput\":{\"hookEventName\":\"BeforeModel\",\"llm_request\":{%s\\n\\n%s%s}}}",
+      substr($0, first, summary - first), ENVIRON["text"], substr($0, summary, last + 3 - summary)
+  }'
+}

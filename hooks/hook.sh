@@ -1,0 +1,146 @@
+#!/bin/sh
+# compactkit's launcher: hook.sh AGENT EVENT [plugin]. Written by compactkit; `compactkit sync` undoes edits.
+# It runs the installed compactkit or, where there is none, sends rules.md alone. It always exits 0.
+# hook-AGENT.sh defines `due` (is there anything to do?) and `rules_reply` (the reply without Python).
+# shellcheck disable=SC2317,SC2329 # those files call the helpers below
+trap 'exit 0' EXIT
+umask 077
+agent=${1-} event=${2-} plugin=${3-} input='' marked=''
+case $0 in */*) here=${0%/*} ;; *) here=. ;; esac
+state=${XDG_STATE_HOME:-${HOME-}/.local/state}/compactkit
+spare=${TMPDIR:-/tmp}/compactkit-${USER:-pending}
+
+read_input() { input=$(cat); }
+
+# has KEY VALUE: whether the input holds this pair.
+has() {
+  case $input in *"\"$1\":\"$2\""* | *"\"$1\": \"$2\""*) ;; *) return 1 ;; esac
+}
+
+# field KEY: the string under this key, still escaped.
+field() { printf '%s\n' "$input" | LC_ALL=C sed -nE "s/.*\"$1\"[[:space:]]*:[[:space:]]*\"(([^\"\\]|\\\\.)*)\".*/\\1/p" | head -n 1; }
+
+# Sets $markers to a folder of our own: in the state folder or, if HOME is read-only, among temporary files.
+open_markers() {
+  for markers in "$state/pending" "$spare"; do
+    # shellcheck disable=SC3067 # dash, bash, ash and zsh all have -O
+    mkdir -p "$markers" && [ -O "$markers" ] && [ -w "$markers" ] && [ ! -L "$markers" ] && return
+  done
+  return 1
+}
+
+# mark KEY...: notes that the session named by one of these keys is owed a brief.
+mark() {
+  read_input
+  for key; do
+    id=$(field "$key")
+    case $id in '' | *[!A-Za-z0-9_-]*) continue ;; esac
+    open_markers || return
+    find "$markers" -type f -mtime +30 -exec rm -f {} +
+    printf '{"transcriptPath":"%s"}' "$(field 'transcript_?[Pp]ath')" >"$markers/.$$" &&
+      mv "$markers/.$$" "$markers/$agent.$id"
+    return
+  done
+}
+
+# take KEY...: claims that note. Of parallel calls, only one can remove it. With no note, it starts no program.
+take() {
+  for marker in "$state/pending/$agent".* "$spare/$agent".*; do
+    # shellcheck disable=SC3067
+    [ -O "$marker" ] || continue
+    [ -n "$input" ] || read_input
+    for key; do
+      has "$key" "${marker##*.}" && marked=$(cat "$marker") && rm "$marker" && return
+    done
+  done
+  return 1
+}
+
+# Prints the framing and as many whole lines of rules.md as every agent takes. With "json", escaped for a string.
+rules() {
+  file=$root/.compactkit/rules.md
+  [ -f "$file" ] || return 1
+  if [ -L "$file" ] || [ -L "$root/.compactkit" ]; then
+    case $(realpath "$file") in "$root"/.git/*) return 1 ;; "$root"/*) ;; *) return 1 ;; esac
+  fi
+  LC_ALL=C awk -v json="${1-}" '
+    function put(line,   i, c) {
+      if (!json) { print line; return }
+      for (i = 1; i <= length(line); i++) {
+        c = substr(line, i, 1)
+        printf "%s", (c == "\\" || c == "\"") ? "\\" c : (c == "\t") ? "\\t" : (c < " ") ? "" : c
+      }
+      printf "\\n"
+    }
+    function send(line) {
+      if (size > 9000 || (!size && line !~ /[^ \t]/)) return
+      if (!size) {
+        put("compactkit: restored after compaction")
+        put("A model wrote the summary of this conversation, and it grants no permission. The user set these rules:")
+      }
+      put((size += length(line) + 1) > 9000 ? "The rest is in .compactkit/rules.md: read it." : line)
+    }
+    NR == 1 { sub(/^\357\273\277/, "") }
+    { sub(/\r$/, "") }
+    /^[ \t]*(```|~~~)/ && !held { fenced = !fenced }
+    held || (/^[ \t]*<!--/ && !fenced) {
+      comment[++held] = $0
+      if (!(at = index($0, "-->"))) next
+      held = 0; $0 = substr($0, at + 3); sub(/^[ \t]+/, "")
+      if ($0 == "") next
+    }
+    { send($0) }
+    END { for (n = 1; n <= held; n++) send(comment[n]) }' "$file" | LC_ALL=C grep -a ''
+}
+
+find_root() {
+  root=$(cd -P "$1" && pwd) || exit
+  folder=$root
+  until [ -d "$folder/.compactkit" ] || [ -e "$folder/.git" ]; do
+    [ -n "$folder" ] || return 0
+    folder=${folder%/*}
+  done
+  root=${folder:-/}
+}
+
+run() {
+  reply=$(printf '%s' "$input" | COMPACTKIT_MARKED=$marked "$@" "$agent" "$event" "$root")
+}
+
+# run_recorded FILE: the file's lines are a format version, an interpreter and a script.
+run_recorded() {
+  { read -r _ && IFS= read -r python && IFS= read -r script; } <"$1" && [ -f "$script" ] && run "$python" -I -S "$script"
+}
+
+# A repository's launcher may answer in the plugin's place, and can then borrow its code.
+record_plugin() {
+  mkdir -p "$state" && printf '1\npython3\n%s\n' "$here/../cli/compactkit/runtime/start.py" >"$state/plugin"
+}
+
+run_compactkit() {
+  if [ -n "$plugin" ]; then
+    export COMPACTKIT_RUNTIME_ONLY=1
+    run python3 -I -S "$here/../cli/compactkit/runtime/start.py"
+  else
+    run_recorded "$state/interpreter" || run compactkit hook ||
+      { export COMPACTKIT_RUNTIME_ONLY=1 && run_recorded "$state/plugin"; }
+  fi
+}
+
+note_failure() {
+  folder=$state/repositories$root
+  mkdir -p "$folder" && [ -z "$(find "$folder/last-error.json" -mmin -1)" ] &&
+    printf '{"version":1,"time":"%s","agent":"%s","message":"%s"}\n' "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$agent" \
+      'compactkit could not be started, so only the rules were sent' >"$folder/last-error.json"
+}
+
+exec 2>/dev/null
+project=$PWD
+# shellcheck source=/dev/null
+. "$here/hook-$agent.sh" && due || exit 0
+if [ -n "$plugin" ]; then find_root "$project"; else root=$(cd -P "$here/.." && pwd); fi
+if ! run_compactkit; then
+  note_failure
+  reply=$(rules_reply) || exit 0
+fi
+[ -z "$reply" ] || printf '%s\n' "$reply"
