@@ -1,0 +1,88 @@
+"""`.compactkit/config.yaml`: the user's choices for a repository."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from compactkit.config.schema import validate
+from compactkit.edits.yaml_text import YamlText
+from compactkit.model.errors import UserError
+from compactkit.model.files import read_text
+from compactkit.model.tokens import parse_window
+from compactkit.runtime.project import DEFAULT_BUDGET, FOLDER, is_inside
+
+CONFIG = f"{FOLDER}/config.yaml"
+
+
+@dataclass(frozen=True)
+class Pane:
+    agent: str
+    name: str | None = None
+    window: int | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    agents: tuple[str, ...]
+    local: bool = False
+    windows: Mapping[str, int] = field(default_factory=dict)
+    subagents: Mapping[str, int | Literal["off"]] = field(default_factory=dict)
+    budget: int = DEFAULT_BUDGET
+    history: bool = True
+    include: tuple[str, ...] = ()
+    layout: Literal["windows", "panes"] = "windows"
+    launch: tuple[Pane, ...] = ()
+
+    def brief_options(self) -> str:
+        """What the hook needs of it, as the text of `options.json`."""
+        options = {"version": 1, "budget": self.budget, "history": self.history, "include": self.include}
+        return json.dumps(options, indent=2, ensure_ascii=False) + "\n"
+
+
+def load(root: Path) -> Config | None:
+    text = read_text(root / CONFIG)
+    return None if text is None else parse(text, root)
+
+
+def parse(text: str, root: Path) -> Config:
+    try:
+        document = YamlText(text)
+        return _config(validate(document), document, root)
+    except UserError as error:
+        raise error.at(root / CONFIG) from error
+
+
+def _config(data: dict[str, Any], document: YamlText, root: Path) -> Config:
+    def window(value: Any, *keys: str | int) -> int | None:
+        try:
+            tokens = parse_window(str(value or "auto"))
+        except UserError as error:
+            raise UserError(error.cause, error.fix, None, document.line(keys)) from error
+        return None if tokens == "auto" else tokens
+
+    for at, name in enumerate(data.get("include", ())):
+        if "\0" in name or name.startswith("~") or not is_inside(str(root), name):
+            fix = "Name a file in the work tree, relative to its root."
+            raise UserError(f"`{name}` leads outside the repository", fix, None, document.line(("include", at)))
+    windows = {name: window(value, "windows", name) for name, value in data.get("windows", {}).items()}
+    subagents: dict[str, int | Literal["off"] | None] = {
+        name: "off" if value is False else window(value, "subagents", name)
+        for name, value in data.get("subagents", {}).items()
+    }
+    launch = data.get("launch", {})
+    return Config(
+        agents=tuple(dict.fromkeys(data["agents"])),
+        local=data.get("local", False),
+        windows={name: tokens for name, tokens in windows.items() if tokens},
+        subagents={name: choice for name, choice in subagents.items() if choice},
+        budget=int(data.get("budget", DEFAULT_BUDGET)),
+        history=data.get("history", True),
+        include=tuple(data.get("include", ())),
+        layout=launch.get("layout", "windows"),
+        launch=tuple(
+            Pane(pane["agent"], pane.get("name"), window(pane.get("window"), "launch", "agents", at, "window"))
+            for at, pane in enumerate(launch.get("agents", ()))
+        ),
+    )

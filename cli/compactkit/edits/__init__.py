@@ -1,0 +1,1 @@
+"""Text in, text out: edits that leave every other byte as it was."""

@@ -1,0 +1,24 @@
+"""How a file was saved."""
+
+import re
+
+BOM = "\ufeff"
+_BLANK = re.compile(rf"{BOM}?\s*")
+
+
+def newline_of(text: str) -> str:
+    first = text.find("\n")
+    return "\r\n" if first > 0 and text[first - 1] == "\r" else "\n"
+
+
+def start_of(text: str) -> int:
+    return len(BOM) if text.startswith(BOM) else 0
+
+
+def is_blank(text: str | None) -> bool:
+    return not text or bool(_BLANK.fullmatch(text))
+
+
+def with_lf(text: str) -> str:
+    """Git may give a clone CRLF, and an editor may add a BOM. Neither is an edit."""
+    return text.removeprefix(BOM).replace("\r\n", "\n")

@@ -1,0 +1,26 @@
+# yaml-language-server: $schema=config.schema.json
+# compactkit's settings for this repository. After an edit, run `compactkit sync`.
+version: 1
+
+agents: []
+
+# The context size at which each agent compacts. With none given, no window is changed.
+windows:
+  # claude: 200k
+
+# A subagent's own window: for one of ours (log-reader, test-runner, code-searcher) or one of yours.
+# `off` leaves out one of ours.
+subagents:
+  # test-runner: 200k
+
+# The brief, which is put back after each compaction.
+# budget: 9000              # characters
+# history: off              # leave out what you said earlier in the session
+# include: [docs/PLAN.md]   # files of this repository to send with it
+
+# What a bare `compactkit launch` starts.
+# launch:
+#   layout: panes           # or: windows
+#   agents:
+#     - {agent: claude, name: api, window: 300k}
+#     - {agent: codex}
