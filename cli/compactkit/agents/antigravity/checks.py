@@ -1,0 +1,45 @@
+"""What can silently go wrong in Antigravity's files, by its documentation and its users' reports."""
+
+from collections.abc import Iterator
+
+from compactkit.agents.contract.checks import Check, Exam, Finding, error, warning
+from compactkit.agents.contract.document import read_frontmatter, read_json
+from compactkit.agents.contract.hook_files import Dialect, check_hooks, hooks_in, unparsed, variables
+
+_FLAT = ("SessionStart", "PreInvocation", "PostInvocation", "Stop")
+_DIALECT = Dialect(events=_FLAT, instead="Put the text in .compactkit/rules.md, or in a rule with trigger: always_on.")
+
+
+def hooks(exam: Exam) -> Iterator[Finding]:
+    place = exam.place
+    for scope, path in (
+        ("project", place.root / ".agents/hooks.json"),
+        ("user", place.home / ".gemini/config/hooks.json"),
+    ):
+        file = read_json(path, scope)
+        yield from unparsed([file])
+        found = [hook for name in file.data for hook in hooks_in(file, variables(place, place.root), name)]
+        yield from check_hooks(place, found, _DIALECT)
+        faults = [
+            (file.line(name), "is not an object of events")
+            for name, own in file.data.items()
+            if not isinstance(own, dict)
+        ]
+        faults += [
+            (hook.at[1], "is not a plain handler with a command")
+            for hook in found
+            if hook.event in _FLAT and (hook.keys[3:] or not hook.command)
+        ]
+        for line, problem in faults[:1]:
+            fix = 'Write it as "name": {"PreInvocation": [{"command": "..."}]}.'
+            yield error("settings-void", f"The whole file is ignored, because this entry {problem}.", fix, path, line)
+
+
+def rules(exam: Exam) -> Iterator[Finding]:
+    for path in sorted(exam.place.root.glob(".agents/rules/*.md")):
+        if not read_frontmatter(path, "project").get("trigger"):
+            fix = "Begin it with frontmatter that holds `trigger: always_on`."
+            yield warning("rules-switched-off", "This rule has no trigger, so it is not applied.", fix, path)
+
+
+CHECKS: tuple[Check, ...] = (hooks, rules)

@@ -1,0 +1,18 @@
+"""What can silently go wrong in Claude Code's files."""
+
+from compactkit.agents.claude.checks import hooks, rules, settings, subagents
+from compactkit.agents.contract.checks import Check
+
+CHECKS: tuple[Check, ...] = (
+    settings.files,
+    settings.window_variable,
+    settings.unknown_model,
+    settings.idle_compaction,
+    hooks.switches,
+    hooks.handlers,
+    hooks.double_delivery,
+    subagents.loading,
+    subagents.windows,
+    rules.agents_md,
+    rules.scoped_rules,
+)

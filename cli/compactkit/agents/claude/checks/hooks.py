@@ -1,0 +1,131 @@
+"""Hooks that never run, or whose text never reaches the model."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from compactkit.agents.claude.settings import load, user_folder
+from compactkit.agents.contract.checks import Exam, Finding, error, info, warning
+from compactkit.agents.contract.document import Document, read_json
+from compactkit.agents.contract.hook_files import (
+    Dialect,
+    Hook,
+    check_hooks,
+    hooks_in,
+    matches_names_or_pattern,
+    repeats,
+    variables,
+)
+from compactkit.model.place import Place
+from compactkit.runtime.claude_trigger.faults import hook_faults
+from compactkit.runtime.claude_trigger.settings import dotted
+
+CAP = 10_000
+COMPACTION_EVENTS = ("SessionStart", "PreCompact", "PostCompact")
+
+
+def _cap(hook: Hook, text: str) -> str | None:
+    over = hook.event in COMPACTION_EVENTS[:2] and len(text.encode("utf-16-le", "replace")) > 2 * CAP
+    return f"the limit of {CAP:,} characters, so most of it is lost" if over else None
+
+
+_DIALECT = Dialect(
+    events=COMPACTION_EVENTS,
+    instead='Print it from a SessionStart hook with the matcher "compact".',
+    mute=("PostCompact",),
+    no_context=("PreCompact",),
+    matchers={
+        "SessionStart": ("compact", "startup", "resume", "clear", "fork"),
+        **dict.fromkeys(("PreCompact", "PostCompact"), ("auto", "manual")),
+    },
+    matches=matches_names_or_pattern,
+    cap=_cap,
+)
+
+
+def switches(exam: Exam) -> Iterator[Finding]:
+    files = _files(exam.place)
+    managed = [file for file in files if file.scope == "managed"]
+    for key, holders in (("disableAllHooks", files), ("allowManagedHooksOnly", managed)):
+        file = next((file for file in holders if key in file.data), None)
+        if file and file.get(key) is True:
+            fix = "Ask your administrator to allow hooks." if file.scope == "managed" else f"Remove {key}."
+            yield error("hooks-disabled", f"{key} is true, so your hooks do not run.", fix, file.path, file.line(key))
+
+
+def handlers(exam: Exam) -> Iterator[Finding]:
+    for file in _files(exam.place):
+        events = file.get("hooks")
+        for event, groups in events.items() if isinstance(events, dict) else ():
+            for keys, problem in hook_faults(event, groups or []):
+                fix = 'Write it as {"hooks": [{"type": "command", "command": "..."}]}, in a list.'
+                yield error(
+                    "hook-malformed", f"A hook is skipped: {dotted(keys)} {problem}.", fix, file.path, file.line(*keys)
+                )
+    hooks = _hooks(exam.place)
+    yield from check_hooks(exam.place, hooks, _DIALECT)
+    for hook in hooks:
+        if not hook.is_ours and hook.event in COMPACTION_EVENTS:
+            yield from _delivery(hook)
+
+
+def double_delivery(exam: Exam) -> Iterator[Finding]:
+    """One command runs once however many settings files name it, but again for each plugin that does."""
+    own = {hook.command: replace(hook, matcher=None) for hook in _hooks(exam.place) if _after_compaction(hook)}
+    plugins = [replace(hook, matcher=None) for hook in _plugin_hooks(exam.place) if _after_compaction(hook)]
+    yield from repeats(exam.place, [*plugins, *own.values()])
+    ours = [hook for hook in own.values() if hook.is_ours]
+    for hook in ours[1:]:
+        message = f"A compactkit hook is also in {exam.place.show(ours[0].file.path)}, so the rules arrive twice."
+        yield warning("hook-twice", message, "Remove the one that `compactkit init` did not write.", *hook.at)
+
+
+def _delivery(hook: Hook) -> Iterator[Finding]:
+    code = hook.code()
+    if hook.event == "PreCompact" and re.search(r"\bexit[ (]2\b|decision\W+block", code):
+        message = "This PreCompact hook can block compaction. An automatic one is then skipped without a word."
+        yield warning("hook-blocks", message, "Let it exit 0.", *hook.at)
+    is_json = "additionalContext" in code or re.fullmatch(r"(?s)\{.*\}", hook.output())
+    if hook.event == "SessionStart" and is_json and "hookEventName" not in code + hook.output():
+        fix = 'Print plain text, or put additionalContext in "hookSpecificOutput", with "hookEventName".'
+        yield warning("hook-unheard", "This hook's JSON has no hookEventName, so its text is dropped.", fix, *hook.at)
+    if not _after_compaction(hook):
+        if hook.event == "SessionStart" and matches_names_or_pattern(hook.matcher or "", "startup"):
+            message = "What this hook says at the start of a session is lost at the first compaction."
+            yield info("hook-start-only", message, "Add |compact to its matcher.", *hook.at)
+        return
+    if hook.entry.get("async") is True:
+        message = "This hook is async, so its text misses the first request after a compaction."
+        yield warning("hook-late", message, 'Remove "async".', *hook.at)
+    if re.search(r"^(echo|printf|cat)\b[^;&|]*>&2\s*$", hook.command):
+        yield warning(
+            "hook-unheard", "This hook prints to stderr, which the model never sees.", "Remove >&2.", *hook.at
+        )
+    paths = [word for at, word in enumerate(hook.needs()) if at or "/" in word]
+    if any(not Path(word).is_absolute() for word in paths):
+        message = "This hook names a file by a relative path, so it fails once the agent has changed folder."
+        yield warning("hook-relative-path", message, 'Start the path with "$CLAUDE_PROJECT_DIR"/.', *hook.at)
+
+
+def _after_compaction(hook: Hook) -> bool:
+    matcher = hook.matcher or "*"
+    return hook.event == "SessionStart" and (matcher == "*" or matches_names_or_pattern(matcher, "compact"))
+
+
+def _files(place: Place) -> list[Document]:
+    layers = [layer for layer in load(place).layers if layer.scope != "global"]
+    return [Document(Path(layer.path or ""), layer.scope, layer.text, layer.data) for layer in layers]
+
+
+def _hooks(place: Place) -> list[Hook]:
+    given = variables(place, place.cwd, "CLAUDE_PROJECT_DIR")
+    return [hook for file in _files(place) for hook in hooks_in(file, given) if "hooks" in hook.keys[1:]]
+
+
+def _plugin_hooks(place: Place) -> Iterator[Hook]:
+    settings = load(place)
+    installed = read_json(user_folder(place) / "plugins/installed_plugins.json", "user").get("plugins")
+    for name, copies in installed.items() if isinstance(installed, dict) else ():
+        if settings.get("enabledPlugins", name) and copies:
+            yield from hooks_in(read_json(Path(copies[0]["installPath"], "hooks/hooks.json"), "plugin"), {})

@@ -1,0 +1,70 @@
+"""Instruction files that are switched off, or that do not come back after a compaction."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from compactkit.agents.claude.settings import user_folder
+from compactkit.agents.contract.checks import Exam, Finding, warning
+from compactkit.agents.contract.document import read_frontmatter
+from compactkit.agents.contract.instructions import distinct, with_imports
+from compactkit.model.files import read_text
+from compactkit.model.place import Place
+
+_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+_NAMED = 3
+_MOST_FOLDERS = 20_000
+
+
+def agents_md(exam: Exam) -> Iterator[Finding]:
+    place, shared = exam.place, exam.place.root / "AGENTS.md"
+    files = [file for file in _claude_files(place) if _content(file)]
+    if not files or shared.resolve() in _with_imports(place, files):
+        return
+    if all(_content(shared) not in _content(file) for file in files):
+        message = f"AGENTS.md is not read, because {place.show(files[0])} exists and does not import it."
+        fix = f"Add the line @{os.path.relpath(shared, files[0].parent)} to it."
+        outside = not files[0].is_relative_to(place.root)
+        yield warning("rules-switched-off", message, "Put @AGENTS.md in a new CLAUDE.md." if outside else fix, shared)
+
+
+def scoped_rules(exam: Exam) -> Iterator[Finding]:
+    place = exam.place
+    loaded = _with_imports(place, _claude_files(place)) | exam.included
+    nested = [folder / "CLAUDE.md" for folder in _folders_with(place, "CLAUDE.md")]
+    rules = [file for top in (place.root / ".claude", user_folder(place)) for file in sorted(top.glob("rules/**/*.md"))]
+    scoped = [file for file in rules if read_frontmatter(file, "project").get("paths")]
+    for kind, found, until in (
+        ("Nested CLAUDE.md files", nested, "in their folder"),
+        ("Rules with paths:", scoped, "that they match"),
+    ):
+        if lost := [file for file in found if file.resolve() not in loaded and _content(file)]:
+            names = ", ".join(map(place.show, lost[:_NAMED])) + (
+                f" and {len(lost) - _NAMED} more" if lost[_NAMED:] else ""
+            )
+            message = f"{kind} are gone after a compaction, until the agent reads a file {until}: {names}."
+            fix = "Move what must last to .compactkit/rules.md, or list the files under include: in the config."
+            yield warning("rules-not-restored", message, fix, lost[0])
+
+
+def _claude_files(place: Place) -> list[Path]:
+    files = (folder / name for folder in (place.cwd, *place.cwd.parents) for name in _NAMES)
+    return [file for file in files if os.path.isfile(file) and file != place.home / ".claude/CLAUDE.md"]
+
+
+def _content(file: Path) -> str:
+    text = read_text(file) if os.path.isfile(file) else None
+    return re.sub(r"(?ms)^<!--.*?-->", "", (text or "").lstrip("\ufeff").replace("\r\n", "\n")).strip()
+
+
+def _with_imports(place: Place, files: list[Path]) -> set[Path]:
+    return set(distinct(found for file in files for found in with_imports(place.root, _content, file)))
+
+
+def _folders_with(place: Place, name: str) -> Iterator[Path]:
+    for folder, below, files in islice(os.walk(place.root), _MOST_FOLDERS):
+        below[:] = sorted(inner for inner in below if not re.match(r"\.|node_modules$|vendor$|venv$|target$", inner))
+        if name in files:
+            yield Path(folder)

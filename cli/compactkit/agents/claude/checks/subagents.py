@@ -1,0 +1,79 @@
+"""Subagents that are not loaded, or whose window does nothing."""
+
+import re
+from collections.abc import Iterator
+
+from compactkit.agents.claude import subagents
+from compactkit.agents.claude.checks.hooks import COMPACTION_EVENTS
+from compactkit.agents.claude.settings import load
+from compactkit.agents.contract.ask import ask
+from compactkit.agents.contract.checks import Exam, Finding, error, info, warning
+from compactkit.agents.contract.document import Document
+from compactkit.agents.contract.mends import put_field
+from compactkit.runtime.claude_trigger.values import KEY
+
+FIRST_RELEASE = (2, 1, 296)
+
+
+def loading(exam: Exam) -> Iterator[Finding]:
+    for file in subagents.files(exam.place):
+        if file.error:
+            yield info("not-checked", f"This subagent was not checked: {file.error.cause}.", file.error.fix, file.path)
+        elif re.match(r"\ufeff?\s+---\s*\n", file.text):
+            message = "This subagent is not loaded: there is blank space before the first ---."
+            yield error("subagent-not-loaded", message, "Remove it.", file.path, 1, _without_leading_space)
+        elif file.data and not subagents.loads(file):
+            absent = "description" if file.get("name") else "name"
+            yield error(
+                "subagent-not-loaded", f"This subagent is not loaded: it has no {absent}.", "Add one.", file.path, 1
+            )
+        elif event := re.search(rf"\b({'|'.join(COMPACTION_EVENTS)})\s*:", file.get("hooks") or ""):
+            message = f"A {event[1]} hook in a subagent's frontmatter never runs."
+            fix = "Move it to settings.json, whose hooks also run for subagents."
+            yield warning("subagent-hook", message, fix, file.path, file.line("hooks"))
+
+
+def windows(exam: Exam) -> Iterator[Finding]:
+    files = [file for file in subagents.files(exam.place) if subagents.loads(file) and KEY in file.data]
+    main = load(exam.place).get("agent")
+    for file in files:
+        yield from _window(exam, file, main)
+    if files:
+        yield from _release(exam, files[0])
+
+
+def _window(exam: Exam, file: Document, main: str | None) -> Iterator[Finding]:
+    tokens, where = subagents.window(file), (file.path, file.line(KEY))
+    seen = f"{KEY} is {file.get(KEY)[:40] or 'empty'}"
+    if tokens is None:
+        yield error("subagent-window-invalid", f"{seen}: {subagents.IGNORED}.", "Write 100000 or more.", *where)
+        return
+    if not file.get(KEY).isdecimal():
+        message = (
+            f"{seen}. 2.1.358 reads that as {tokens:,}, but the documentation of October 2026 says that "
+            "only a plain integer counts: 200k is read as 200 and ignored."
+        )
+        yield warning("subagent-window-spelling", message, f"Write {tokens}.", *where, put_field(KEY, tokens))
+    session = exam.window
+    if file.get("name") == main:
+        message = f"{seen}, which is ignored while the agent setting runs this agent as the main thread."
+        yield warning("subagent-window-unused", message, f"Run `compactkit window {tokens}`.", *where)
+    # With no window set, a subagent on a model of its own has that model's default, not the session's.
+    elif session and (session.asked or file.get("model") in (None, "inherit")) and tokens > (session.window or tokens):
+        message = f"{seen}, above the session's window of {session.window:,}. It can only lower that."
+        yield warning("subagent-window-above", message, "Lower it, or raise the session's window.", *where)
+
+
+def _release(exam: Exam, file: Document) -> Iterator[Finding]:
+    first = ".".join(map(str, FIRST_RELEASE))
+    version = re.search(r"(\d+)\.(\d+)\.(\d+)", ask(exam.place, ["claude", "--version"]) or "")
+    if not version:
+        message = f"Subagent windows need Claude Code {first}, and `claude --version` gave no answer."
+        yield info("not-checked", message, "Put `claude` on PATH.")
+    elif tuple(map(int, version.groups())) < FIRST_RELEASE:
+        message = f"Claude Code {version[0]} ignores {KEY} in every subagent; it counts from {first}."
+        yield warning("subagent-window-release", message, "Run `claude update`.", file.path, file.line(KEY))
+
+
+def _without_leading_space(text: str) -> str:
+    return re.sub(r"^(\ufeff?)\s+", r"\1", text)

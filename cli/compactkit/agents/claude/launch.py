@@ -1,0 +1,119 @@
+"""Starts and resumes Claude Code."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from compactkit.agents.claude.settings import user_folder
+from compactkit.agents.contract.document import read_json
+from compactkit.agents.contract.launch import Conversation, Request, Start, Syntax
+from compactkit.agents.contract.window import last_option
+from compactkit.model.errors import UserError
+from compactkit.model.files import read_text
+from compactkit.model.place import Place
+
+MARKERS = (
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_NOTES_DIR",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
+    "CLAUDE_EFFORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+)
+_SWITCHES = """
+    --allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --background --bare --bg --brief -c
+    --chrome --continue --dangerously-skip-permissions --desktop --disable-slash-commands
+    --exclude-dynamic-system-prompt-sections --fork-session --forward-subagent-text --ide --include-hook-events
+    --include-partial-messages --no-chrome --no-session-persistence -p --print --replay-user-messages --restricted
+    --safe-mode --strict-mcp-config --tmux --verbose
+"""
+_LISTS = """
+    --add-dir --allowed-tools --allowedTools --betas --disallowed-tools --disallowedTools --file --mcp-config --tools
+"""
+SYNTAX = Syntax(_SWITCHES.split(), _LISTS.split())
+_WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
+_DEFEATS_THE_WINDOW = ("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "DISABLE_AUTO_COMPACT", "DISABLE_COMPACT")
+_CHOOSES_A_SESSION = (
+    *("--continue", "-c", "--resume", "-r", "--session-id", "--fork-session"),
+    *("--from-pr", "--teleport", "--worktree", "-w", "--tmux"),
+)
+_NOTE = "--append-system-prompt-file"
+_WAITS = {"idle": None, "busy": "its turn to end", "waiting": "your answer to its question"}
+
+
+def start(request: Request) -> Start:
+    start = Start(list(request.args))
+    if request.note:
+        own = _take(start, _NOTE)
+        before = f"{_read(request.place.cwd / own)}\n\n" if own else ""
+        start.prepend(_NOTE, start.add_file(request.folder / "handoff.md", before + request.note))
+    if request.window:
+        value = "" if request.window == "auto" else str(request.window)
+        start.env = {**dict.fromkeys(_DEFEATS_THE_WINDOW), _WINDOW: value or None}
+        # Any settings file's `env` block beats the environment. Only `--settings` beats those, and only the last one.
+        settings = _own_settings(_take(start, "--settings"), request.place.cwd)
+        settings["env"] = {**settings.get("env", {}), _WINDOW: value}
+        start.prepend("--settings", start.add_file(request.folder / "settings.json", json.dumps(settings)))
+        if request.window == "auto":
+            _take(start, "--autocompact")
+            start.prepend("--autocompact", "auto")
+    return start
+
+
+def conversation(place: Place, is_ours: Callable[[int], bool]) -> Conversation | None:
+    home = user_folder(place)
+    for file in home.glob("sessions/*.json"):
+        state = read_json(file, "user").data if file.stem.isdecimal() and is_ours(int(file.stem)) else {}
+        if state.get("kind") == "interactive" and {"sessionId", "status", "cwd"} <= state.keys():
+            saved = any((folder / f"{state['sessionId']}.jsonl").exists() for folder in home.glob("projects/*"))
+            waits_for = _WAITS.get(state["status"], "its background work to end")
+            return Conversation(int(file.stem), state["sessionId"] if saved else None, waits_for, Path(state["cwd"]))
+    return None
+
+
+def resume(conversation: str | None, args: Sequence[str]) -> list[str]:
+    return [*(["--resume", conversation] if conversation else []), *SYNTAX.without(args, None, *_CHOOSES_A_SESSION)]
+
+
+def _take(start: Start, option: str) -> str | None:
+    value = last_option(start.args, option)
+    start.args = SYNTAX.without(start.args, option)
+    return value
+
+
+def _read(path: Path) -> str:
+    text = read_text(path)
+    if text is None:
+        raise UserError(
+            "there is no such file", "Correct the path. A relative one starts at the repository's root.", path
+        )
+    return text.removeprefix("\ufeff")
+
+
+def _own_settings(value: str | None, cwd: Path) -> dict[str, Any]:
+    if value is None:
+        return {}
+    file = None if value.lstrip().startswith("{") else cwd / value
+    fix = "Correct it: Claude Code reads plain JSON, with no comments and no trailing commas."
+    try:
+        settings = json.loads(_read(file) if file else value)
+    except json.JSONDecodeError as error:
+        where = (file, error.lineno, error.colno) if file else ()
+        raise UserError(f"--settings is not valid JSON: {error.msg}", fix, *where) from error
+    except RecursionError as error:
+        raise UserError("--settings is nested too deeply", fix, file) from error
+    if not isinstance(settings, dict) or not isinstance(settings.get("env", {}), dict):
+        raise UserError(
+            "--settings and its `env` must be JSON objects", 'Write it as {"env": {"NAME": "value"}}.', file
+        )
+    return settings

@@ -1,0 +1,26 @@
+"""Claude Code's transcripts, with those of its subagents."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from compactkit.agents.claude.settings import user_folder
+from compactkit.model.place import Place
+from compactkit.runtime.logs import claude
+
+READER = claude
+
+
+def files(place: Place) -> Iterator[Path]:
+    for pattern in ("*/*.jsonl", "*/*/subagents/**/agent-*.jsonl"):
+        yield from (user_folder(place) / "projects").glob(pattern)
+
+
+def companions(log: Path) -> Iterator[Path]:
+    for pattern in ("subagents/**/agent-*.jsonl", "tool-results/*"):
+        yield from (path for path in log.with_suffix("").glob(pattern) if not path.name.startswith("hook-"))
+
+
+def searchable(line: bytes) -> bytes:
+    """A tool's result is stored twice, and the copy comes last."""
+    copy = line.find(b',"toolUseResult":') if line.find(b'"type":"tool_result"', 0, 700) > 0 else -1
+    return line if copy < 0 else line[:copy]

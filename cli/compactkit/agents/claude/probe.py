@@ -1,0 +1,72 @@
+"""Asks the installed `claude` for a model's limit and default window, which change with releases and remote flags.
+
+It is given none of the user's files, so there is no hook, MCP server or helper for it to run.
+"""
+
+import json
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from compactkit.agents.contract.ask import ask
+from compactkit.model.place import Place
+from compactkit.runtime.claude_trigger import models, values
+from compactkit.runtime.claude_trigger.settings import Settings
+
+_PASSED_ON = (
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_DEFAULT_MODEL",
+    *(f"ANTHROPIC_DEFAULT_{family}_MODEL" for family in ("OPUS", "SONNET", "HAIKU", "FABLE")),
+    *(models.MAX_CONTEXT, models.MAX_OUTPUT, models.NO_1M, models.NO_ENFORCEMENT, values.PERCENT),
+    *(*models.FLAGS_OFF_IF_SET, *models.FLAGS_OFF_IF_ON),
+)
+# With any key, even a made-up one, it would first spend many seconds trying to reach the API.
+_NO_SIGN_IN = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    **{name.replace("_USE_", "_SKIP_") + "_AUTH": "1" for name in models.PROVIDERS},
+}
+_CACHED_FLAGS = ("cachedGrowthBookFeatures", "cachedExperimentFeatures", "autoCompactWindowsCache")
+_QUESTION = {
+    "type": "control_request",
+    "request_id": "1",
+    "request": {"subtype": "get_context_usage", "detail": "summary"},
+}
+_COMMAND = "claude -p --input-format=stream-json --output-format=stream-json --verbose --no-session-persistence"
+
+
+class Answer(NamedTuple):
+    model: models.Model
+    overhead: int | None
+
+
+def probe(place: Place, settings: Settings, model: str | None) -> Answer | None:
+    cached = {
+        key: layer.data[key]
+        for layer in settings.layers
+        if layer.scope == "global"
+        for key in _CACHED_FLAGS
+        if key in layer.data
+    }
+    own = {"disableAllHooks": True, "modelOverrides": settings.get("modelOverrides") or {}}
+    command = [*_COMMAND.split(), "--strict-mcp-config", "--setting-sources=", f"--settings={json.dumps(own)}"]
+    printed = ask(
+        place,
+        [*command, f"--model={model}"] if model else command,
+        env={name: settings.env[name] for name in _PASSED_ON if name in settings.env} | _NO_SIGN_IN,
+        files={".claude.json": json.dumps(cached)},
+        stdin=json.dumps(_QUESTION) + "\n",
+    )
+    for line in (printed or "").splitlines():
+        with suppress(ValueError, LookupError, TypeError):
+            return _answer(json.loads(line)["response"]["response"])
+    return None
+
+
+def _answer(usage: dict[str, Any]) -> Answer | None:
+    source, limit = usage["autocompactSource"], int(usage["maxTokens"])
+    if source in ("env", "settings") or not usage["isAutoCompactEnabled"]:
+        return None  # Managed settings apply even here, and hide the model's own figures.
+    reserve = limit - values.MARGIN - int(usage["autoCompactThreshold"])
+    # A smaller default takes effect at the first turn. Until then it is only announced.
+    ahead = usage.get("autoWindowAhead")
+    model = models.Model(str(usage["model"]), limit, ahead or limit, "experiment" if ahead else source, reserve)
+    return Answer(model, usage.get("totalTokens"))

@@ -1,0 +1,220 @@
+"""Claude Code's auto-compact window: the value that wins, and why each other one does not."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from compactkit.agents.claude import AGENT, subagents
+from compactkit.agents.claude import probe as probing
+from compactkit.agents.claude.settings import fault, load, source_of, unread
+from compactkit.agents.contract.window import Explanation, Lost, Source, last_option, options
+from compactkit.model.errors import UserError
+from compactkit.model.place import Place
+from compactkit.runtime.claude_trigger import models, values
+from compactkit.runtime.claude_trigger.settings import Layer, Settings
+from compactkit.runtime.claude_trigger.values import KEY, PERCENT, SMALLEST, WINDOW
+from compactkit.runtime.claude_trigger.window import (
+    OFF_SWITCHES,
+    Value,
+    candidates,
+    off_switch,
+    saved_windows,
+    variable,
+    winner,
+)
+
+VARIABLES: tuple[str, ...] = (WINDOW, PERCENT, *OFF_SWITCHES, models.MAX_CONTEXT, models.NO_1M, models.NO_ENFORCEMENT)
+_DEFAULTS = {
+    "auto": "no window is set, and this model has no default",
+    "experiment": "the default for this model while remote flags are off",
+    "unknown-model": "the default for a model that Claude Code does not know",
+}
+_PLAIN = f"Write a plain integer of {SMALLEST} or more, such as 200000."
+
+
+def trigger(window: int) -> int:
+    return values.threshold(window, values.RESERVE, {})
+
+
+def explain(place: Place, model: str | None, args: Sequence[str], probe: bool) -> Explanation:
+    settings, flag = load(place, args), _flag(args)
+    for layer in settings.found:
+        if layer.scope == "managed" and layer.void:
+            cause = f"{AGENT.title} does not start: {fault(layer)}"
+            raise UserError(cause, "Ask your administrator to mend it.", Path(str(layer.path)), layer.error_line)
+    name = model or _model_name(place, settings, args)
+    answer = probing.probe(place, settings, name) if probe else None
+    facts = answer.model if answer else models.look_up(name, settings.env)
+    found = candidates(settings, facts.id, flag)
+    chosen, off = winner(found), off_switch(settings)
+    if off and chosen and chosen.kind != "env":
+        chosen = None  # With compaction off only the variable still counts, as the size that is shown.
+    asked = chosen.tokens if chosen else None
+
+    limit, default, kind = facts.limit, facts.window, facts.source
+    if values.is_on(settings.env.get("DISABLE_COMPACT")):
+        limit = values.count(settings.env.get(models.MAX_CONTEXT)) or limit
+    if off:
+        default, kind = limit, "model-default" if (kind, limit) == ("model-default", 200_000) else "auto"
+    window = min(asked or default, limit)
+    source = source_of(chosen) if chosen and asked else Source(kind, _DEFAULTS.get(kind, "the default for this model"))
+    fires = not off and source.kind != "auto"
+    return Explanation(
+        model=facts.id,
+        window=window,
+        compacts_at=values.threshold(window, facts.reserve, settings.env) if fires else None,
+        source=source,
+        limit=limit,
+        asked=asked,
+        off=source_of(off) if off else None,
+        overridden=[
+            *_losers(found, chosen),
+            *_strays(settings, found),
+            *_unread(place, settings, args),
+            *_idle_variables(settings, facts, fires),
+        ],
+        notes=list(_notes(settings, facts, chosen, window if fires else None)),
+        assumed=None if answer else f"the model's limit and default window are those of {AGENT.title} {AGENT.tested}",
+        overhead=answer.overhead if answer else None,
+    )
+
+
+def explain_subagent(place: Place, name: str, args: Sequence[str], probe: bool) -> Explanation:
+    """A subagent's own window can only lower the session's."""
+    agent = subagents.find(place, name)
+    if not agent:
+        known = ", ".join(sorted({str(file.get("name")) for file in subagents.files(place) if subagents.loads(file)}))
+        raise UserError(
+            f"there is no subagent named {name!r}", f"Name one of: {known}." if known else "Create it first."
+        )
+    session = explain(place, None if agent.get("model") == "inherit" else agent.get("model"), args, probe)
+    if KEY not in agent.data:
+        return replace(session, notes=[*session.notes, f"{name} has no {KEY}, so it gets the session's window."])
+    own, source, above = subagents.window(agent), agent.source(KEY), session.window or 0
+    if own is None or own >= above:
+        why = f"it can only lower the session's window of {above:,}" if own else subagents.IGNORED
+        lost = Lost(source, agent.get(KEY), "outranked" if own else "invalid", why, _PLAIN)
+        return replace(session, overridden=[lost, *session.overridden])
+    settings = load(place, args)
+    fires_at = values.threshold(own, models.look_up(session.model, settings.env).reserve, settings.env)
+    return replace(
+        session, window=own, asked=own, source=source, compacts_at=None if session.off else fires_at, notes=()
+    )
+
+
+def _flag(args: Sequence[str]) -> str | None:
+    for given in options(args, "--autocompact"):
+        if given.strip().lower() != "auto" and not values.flag_count(given):
+            raise UserError(
+                f"Claude Code does not start with --autocompact {given!r}", "Give it auto, or 100k or more."
+            )
+    return last_option(args, "--autocompact")
+
+
+def _model_name(place: Place, settings: Settings, args: Sequence[str]) -> str | None:
+    main = last_option(args, "--agent") or settings.get("agent")
+    agent = subagents.find(place, main) if main else None
+    own = agent.get("model") if agent else None
+    named = (last_option(args, "--model"), settings.env.get("ANTHROPIC_MODEL"), settings.get("model"), own)
+    return next((name for name in named if isinstance(name, str) and name and name != "inherit"), None)
+
+
+def _losers(found: list[Value], chosen: Value | None) -> Iterator[Lost]:
+    for value in found:
+        above = value.hidden_by or chosen
+        if value is chosen or (value.kind == "env" and value.raw == ""):
+            continue
+        if not value.usable:
+            yield _invalid(value)
+        elif above:
+            rank = "an env block replaces the environment" if value.hidden_by and not value.layer else "it is outranked"
+            yield Lost(source_of(value), value.raw, "outranked", f"{rank}: {_named(above)} comes first")
+        else:
+            yield Lost(source_of(value), value.raw, "outranked", "automatic compaction is off")
+
+
+def _strays(settings: Settings, found: list[Value]) -> Iterator[Lost]:
+    """Windows under a wrong key or in a wrong file, and invalid ones for other models."""
+    shown = [(value.layer, value.keys) for value in found]
+    for layer in settings.layers:
+        for key in layer.data.keys() - {KEY}:
+            if re.sub(r"[\W_]|^claude_code", "", key.lower()) == KEY.lower():
+                source = source_of(Value("settings", layer, (key,), None))
+                yield Lost(source, layer.data[key], "unread", "there is no such key", f"Name it {KEY}.")
+        for value in saved_windows(layer):
+            if layer.scope == "global":
+                why = f"{KEY} is not read from .claude.json"
+                yield Lost(source_of(value), value.raw, "unread", why, "Move it to settings.json.")
+            elif not value.usable and (layer, value.keys) not in shown:
+                yield _invalid(value)
+
+
+def _invalid(value: Value) -> Lost:
+    if value.kind == "env":
+        why = "it is not a positive number, so it is ignored"
+    elif value.raw == "auto":
+        return Lost(source_of(value), value.raw, "invalid", '"auto" counts only for one model, under modelSettings')
+    elif isinstance(value.raw, str):
+        why = "it is a string, and only a number counts"
+    elif type(value.raw) in (int, float):
+        why = f"it is not a whole number of {SMALLEST:,} or more, so it is ignored"
+    else:
+        why = "it is not a number, so it is ignored"
+    return Lost(source_of(value), value.raw, "invalid", why, _PLAIN)
+
+
+def _unread(place: Place, settings: Settings, args: Sequence[str]) -> Iterator[Lost]:
+    earlier = [Layer("flag", None, text) for text in options(args, "--settings")[:-1]]
+    replaced = [(layer, "only the last --settings counts", "Merge them into one.") for layer in earlier]
+    for layer, why, fix in [*replaced, *unread(place, settings)]:
+        held = list(saved_windows(layer))
+        held += [
+            Value("env", layer, ("env", name), raw) for name, raw in layer.variables().items() if name in VARIABLES
+        ]
+        if layer.syntax_error:
+            texts = re.findall(rf'"({KEY}|{WINDOW})"\s*:\s*"?([\w.]+)', layer.text)
+            held = [Value("settings" if name == KEY else "env", layer, (name,), raw) for name, raw in texts]
+        yield from (Lost(source_of(value), value.raw, "unread", why, fix) for value in held)
+
+
+def _idle_variables(settings: Settings, facts: models.Model, fires: bool) -> Iterator[Lost]:
+    """The other variables, where they are set and do nothing."""
+    env, reasons = settings.env, {}
+    if not values.percent(env):
+        reasons[PERCENT] = "it is not a number above 0 and up to 100"
+    elif not fires:
+        reasons[PERCENT] = "there is no threshold for it to lower"
+    if values.count(env.get(models.MAX_CONTEXT)) != facts.limit and not values.is_on(env.get("DISABLE_COMPACT")):
+        reasons[models.MAX_CONTEXT] = "it counts only as a number, for an unknown model without [1m]"
+    for name in OFF_SWITCHES:
+        if not values.is_on(env.get(name)) and env.get(name, "").strip().lower() not in ("0", "false", "no", "off"):
+            reasons[name] = "only 1, true, yes and on switch it"
+    for name, why in reasons.items():
+        if env.get(name):
+            yield Lost(source_of(variable(settings, name)[0]), env[name], "unread", why)
+
+
+def _notes(settings: Settings, facts: models.Model, chosen: Value | None, window: int | None) -> Iterator[str]:
+    if chosen and chosen.auto:
+        yield f"{_named(chosen)} is auto, which asks for the model's default."
+    if chosen and chosen.kind == "env" and (read := values.count(str(chosen.raw))) != chosen.tokens:
+        yield f"{json.dumps(chosen.raw)} is read as {read:,} and raised to {SMALLEST:,}."
+    share = values.percent(settings.env)
+    if window and share:
+        usual = values.threshold(window, facts.reserve, {})
+        lowers = values.threshold(window, facts.reserve, settings.env) < usual
+        effect = f"lowers the trigger from {usual:,}" if lowers else "changes nothing: it can only lower the trigger"
+        yield f"{PERCENT}={share:g} {effect}."
+    if window and facts.reserve < values.RESERVE:
+        yield f"Replies are limited to {facts.reserve:,} tokens, so the trigger is closer to the window than usual."
+    if values.is_on(settings.env.get(models.NO_1M)):
+        yield f"{models.NO_1M} limits models to 200,000 tokens."
+    if window and not (chosen and chosen.tokens) and (facts.source, window) == ("model-default", 1_000_000):
+        yield "A remote flag can lower this default to 400,000. Set a window to be sure."
+
+
+def _named(value: Value) -> str:
+    where = f" in {value.layer.scope} settings" if value.layer else " in the environment" if value.kind == "env" else ""
+    return source_of(value).name + where

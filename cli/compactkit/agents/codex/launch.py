@@ -1,0 +1,57 @@
+"""Starts and resumes Codex."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from compactkit.agents.codex import settings
+from compactkit.agents.contract.launch import Conversation, Request, Start, Syntax
+from compactkit.agents.contract.window import last_option
+from compactkit.model.place import Place
+from compactkit.model.tokens import MAX_WINDOW
+
+MARKERS = ("CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_TOOL_CALL_ID")
+SYNTAX = Syntax(
+    switches="""--all --approve-for-me --cloud --dangerously-bypass-approvals-and-sandbox
+    --dangerously-bypass-hook-trust --include-non-interactive --last --no-alt-screen --no-daemon --oss --search
+    --strict-config --worktree --yolo""".split(),
+    lists=("--image", "-i"),
+)
+_CHOOSES_A_SESSION = ("--all", "--include-non-interactive", "--last", "--worktree")
+_INSTRUCTIONS = "developer_instructions"
+
+
+def start(request: Request) -> Start:
+    start = Start(list(request.args))
+    if request.note:
+        _add_note(start, request, request.note)
+    if request.window:
+        # A key cannot be unset from here, but Codex clamps a large limit to its default.
+        limit = MAX_WINDOW if request.window == "auto" else request.window
+        start.prepend("-c", f"model_auto_compact_token_limit={limit}")
+    # The shared daemon would give this session's hooks the environment of whoever started it.
+    if not any(word.partition("=")[0] in ("--no-daemon", "--remote") for word in request.args):
+        start.prepend("--no-daemon")
+    return start
+
+
+def conversation(place: Place, is_ours: Callable[[int], bool]) -> Conversation | None:
+    from compactkit.agents.codex.threads import running_conversation  # only a restart needs psutil
+
+    return running_conversation(is_ours)
+
+
+def resume(conversation: str | None, args: Sequence[str]) -> list[str]:
+    kept = SYNTAX.without(args, None, *SYNTAX.lists, *_CHOOSES_A_SESSION)
+    return [*kept, "resume", conversation] if conversation else kept
+
+
+def _add_note(start: Start, request: Request, note: str) -> None:
+    # Codex takes one profile and one set of developer instructions, and the user's own come first.
+    own = any(document.get(_INSTRUCTIONS) for document in settings.load(request.place, request.args).all)
+    if own or last_option(request.args, "-p", "--profile"):
+        start.args.append(start.point_to(note, request.folder))
+        return
+    profile = f"compactkit-{request.folder.name}"
+    text = json.dumps(note, ensure_ascii=False).replace("\x7f", "\\u007f")  # now a TOML string too
+    start.add_file(settings.user_folder(request.place) / f"{profile}.config.toml", f"{_INSTRUCTIONS} = {text}\n")
+    start.prepend("--profile", profile)

@@ -1,0 +1,16 @@
+"""Codex's rollouts, live and archived."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from compactkit.agents.codex.settings import user_folder
+from compactkit.model.place import Place
+from compactkit.runtime.logs import codex
+
+READER = codex
+
+
+def files(place: Place) -> Iterator[Path]:
+    for folder in ("sessions", "archived_sessions"):
+        for ending in ("jsonl", "jsonl.zst"):
+            yield from (user_folder(place) / folder).glob(f"**/rollout-*.{ending}")

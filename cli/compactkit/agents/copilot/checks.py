@@ -1,0 +1,131 @@
+"""What can silently go wrong in Copilot CLI's files, and in Claude Code's, which it also reads."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from compactkit.agents.contract.checks import Check, Exam, Finding, error, info, warning
+from compactkit.agents.contract.document import Document, read_frontmatter, read_json
+from compactkit.agents.contract.hook_files import Dialect, Hook, check_hooks, hooks_in, repeats, unparsed, variables
+from compactkit.agents.contract.mends import remove
+from compactkit.agents.copilot import settings
+from compactkit.agents.copilot.window import THRESHOLD
+from compactkit.model.place import Place
+
+_EVENTS = (
+    "sessionStart",
+    "preCompact",
+    "preToolUse",
+    "postToolUse",
+    "SessionStart",
+    "PreCompact",
+    "PreToolUse",
+    "PostToolUse",
+)
+_DIALECT = Dialect(
+    events=_EVENTS,
+    instead="Put the text in .compactkit/rules.md, which is delivered after the next tool call or prompt.",
+    mute=("preCompact", "PreCompact"),
+    blocking=("preToolUse", "PreToolUse"),
+    cap=lambda hook, text: (
+        "the limit of 10 KiB" if hook.event.lower() == "posttooluse" and len(text.encode()) > 10_240 else None
+    ),
+)
+
+
+def trust(exam: Exam) -> Iterator[Finding]:
+    place = exam.place
+    told = place.env.get("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS") == "true"
+    files = [file for file in _files(place) if file.scope != "user" and file.get("hooks")]
+    if files and not told and not settings.trusted(place):
+        why, fix = settings.UNTRUSTED
+        yield warning("untrusted", f"The repository's hooks are skipped without a word: {why}.", fix, files[0].path)
+
+
+def hooks(exam: Exam) -> Iterator[Finding]:
+    place, files = exam.place, _files(exam.place)
+    yield from unparsed(files)
+    stack = settings.load(place)
+    for file in [*stack.holding("disableAllHooks")[:1], *(file for file in files if file not in stack.all)]:
+        if file.get("disableAllHooks") is True:
+            message = "disableAllHooks is true, so hooks do not run."
+            yield error("hooks-disabled", message, "Remove disableAllHooks.", file.path, file.line("disableAllHooks"))
+    own = _hooks(place, files)
+    yield from check_hooks(place, own, _DIALECT)
+    yield from repeats(place, [*own, *_hooks(place, _claudes_files(place))])
+    for hook in own:
+        if not hook.is_ours:
+            yield from _delivery(hook)
+
+
+def claudes_hooks(exam: Exam) -> Iterator[Finding]:
+    for hook in _hooks(exam.place, _claudes_files(exam.place)):
+        matcher = (*hook.keys[:3], "matcher")
+        where = hook.file.path, hook.file.line(*matcher)
+        if hook.matcher == "" and hook.event in ("PreToolUse", "PostToolUse", "PreCompact"):
+            message = f"Copilot rejects this whole file for the empty matcher on {hook.event}."
+            yield error("hook-matcher-empty", message, "Remove the key: it means the same.", *where, remove(matcher))
+        elif hook.matcher == "*" and hook.event == "PreCompact":
+            message = 'In Copilot the matcher "*" never matches on PreCompact.'
+            yield warning("hook-matcher", message, "Remove the key: it means the same.", *where, remove(matcher))
+        elif hook.event == "SessionStart" and hook.matcher == "compact" and not hook.is_ours:
+            message = "Copilot ignores this matcher: it runs the hook at startup, and never after a compaction."
+            yield warning("hook-start-only", message, _DIALECT.instead, *where)
+        elif hook.event == "PreToolUse":
+            yield from check_hooks(exam.place, [hook], _DIALECT)
+
+
+def threshold(exam: Exam) -> Iterator[Finding]:
+    if exam.window and exam.window.off == exam.window.source:
+        seen = f"{THRESHOLD} is {exam.place.env[THRESHOLD][:40]}"
+        message = f"{seen}, but it is a fraction of the model's limit. Compaction never starts."
+        yield error("threshold-not-a-fraction", message, "Give it a number between 0 and 1, such as 0.5.")
+
+
+def subagents(exam: Exam) -> Iterator[Finding]:
+    folders = (exam.place.root / ".github/agents", exam.place.root / ".claude/agents")
+    for folder in folders:
+        for file in (read_frontmatter(path, "project") for path in sorted(folder.glob("*.md"))):
+            if "autoCompactWindow" in file.data and folder == folders[0]:
+                message = "Copilot ignores autoCompactWindow: a subagent compacts at the session's threshold."
+                yield warning(
+                    "subagent-window-unused", message, "Remove it.", file.path, file.line("autoCompactWindow")
+                )
+            if file.data and "include-custom-instructions" not in file.data:
+                message = "In Copilot this subagent does not get AGENTS.md or CLAUDE.md."
+                yield info("subagent-without-rules", message, "Add `include-custom-instructions: true`.", file.path, 1)
+
+
+CHECKS: tuple[Check, ...] = (trust, hooks, claudes_hooks, threshold, subagents)
+
+
+def _delivery(hook: Hook) -> Iterator[Finding]:
+    code, event = hook.code(), hook.event.lower()
+    if event != "pretooluse" and "hookSpecificOutput" in code and code.count("additionalContext") == 1:
+        message = f"This {hook.event} hook returns hookSpecificOutput.additionalContext, which Copilot CLI ignores."
+        yield warning("hook-unheard", message, "Return additionalContext at the top level.", *hook.at)
+    elif event == "sessionstart" and "additionalContext" in code:
+        message = "What this hook says at the start of a session is lost at the first compaction."
+        yield info("hook-start-only", message, _DIALECT.instead, *hook.at)
+    elif event == "userpromptsubmitted" and "additionalContext" in code:
+        message = (
+            "Of several userPromptSubmitted hooks only the last that prints counts, so this can replace the brief."
+        )
+        yield warning("hook-rival", message, "Move its text to a sessionStart or postToolUse hook.", *hook.at)
+
+
+def _files(place: Place) -> list[Document]:
+    found = [("project", path) for path in sorted(place.root.glob(".github/hooks/**/*.json"))]
+    found += [("user", path) for path in sorted(settings.user_folder(place).glob("hooks/*.json"))]
+    return [*(read_json(path, scope, comments=True) for scope, path in found), *settings.load(place).all]
+
+
+def _claudes_files(place: Place) -> list[Document]:
+    return [read_json(place.root / ".claude" / name, "project") for name in ("settings.json", "settings.local.json")]
+
+
+def _hooks(place: Place, files: list[Document]) -> list[Hook]:
+    given = variables(place, place.root, "COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
+    found = [hook for file in files for hook in hooks_in(file, given)]
+    return [
+        replace(hook, variables=given | {"PWD": str(place.root / str(hook.entry.get("cwd", "")))}) for hook in found
+    ]

@@ -1,0 +1,68 @@
+"""Starts and resumes Copilot CLI."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+
+from compactkit.agents.contract.document import read_json
+from compactkit.agents.contract.launch import Conversation, Request, Start, Syntax, last_match
+from compactkit.agents.copilot.settings import user_folder
+from compactkit.agents.copilot.window import HIGHEST, LIMIT, THRESHOLD, VARIABLES, fraction, limit
+from compactkit.model.place import Place
+from compactkit.runtime.logs.notes import TITLE
+
+MARKERS = ("COPILOT_AGENT_SESSION_ID", "COPILOT_CLI", "COPILOT_PROJECT_DIR")
+_CHOOSES_A_SESSION = ("--continue", "--resume", "-r", "--session-id", "--name", "-n", "--worktree", "-w")
+_PROMPTS = ("--interactive", "-i", "--fleet")
+_ONCE = "cat note.json 2>/dev/null && rm note.json; true"  # or /new would get the note again
+_TURN_EDGE = rb'(?m)^\{"type":"(assistant\.turn_(?:start|end)|abort|session\.(?:resume|error))"'
+_NOTE_OR_COMPACTION = rb'(%s|"type":"session\.compaction_complete")' % re.escape(TITLE).encode()
+
+
+def start(request: Request) -> Start:
+    start, env = Start(list(request.args)), request.place.env
+    if request.window == "auto":
+        start.env = dict.fromkeys(VARIABLES)
+    elif request.window and limit(env):
+        start.highest = HIGHEST
+        start.env = {**dict.fromkeys(VARIABLES), THRESHOLD: f"{fraction(request.window, env):f}"}
+    else:
+        start.advice = (
+            f"It takes a fraction of the model's limit. Export {LIMIT} for a custom provider, "
+            f"or the fraction itself, as in {THRESHOLD}=0.6."
+        )
+    if request.note:
+        # A plugin's hook needs no folder trust, and its text becomes a message of its own.
+        hooks = {"version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": _ONCE}]}}
+        start.add_file(request.folder / "plugin.json", json.dumps({"name": "handoff", "hooks": "hooks.json"}))
+        start.add_file(request.folder / "hooks.json", json.dumps(hooks))
+        start.add_file(request.folder / "note.json", json.dumps({"additionalContext": request.note}))
+        start.prepend("--plugin-dir", request.folder)
+    return start
+
+
+def conversation(place: Place, is_ours: Callable[[int], bool]) -> Conversation | None:
+    home = user_folder(place)
+    states = read_json(home / "open-sessions-state.json", "user").data
+    held = {
+        lock.parent.name: int(pid)
+        for lock in home.glob("session-state/*/inuse.*.lock")
+        if lock.parent.name in states and (pid := lock.name.split(".")[1]).isdecimal() and is_ours(int(pid))
+    }
+    if not held:
+        return None
+    # One process can hold several sessions.
+    newest = max(held, key=lambda session: states[session].get("refreshedAt", ""))
+    log = home / "session-state" / newest / "events.jsonl"
+    saved = log.exists()
+    # In 1.0.102 either the flag or the log can be the first to show a turn.
+    in_a_turn = saved and last_match(log, _TURN_EDGE) == b"assistant.turn_start"
+    idle = all(states[session].get("working") is False for session in held) and not in_a_turn
+    # 1.0.102 does not restore what a sessionStart hook added. After a compaction the brief has taken its place.
+    has_note = saved and last_match(log, _NOTE_OR_COMPACTION) == TITLE.encode()
+    return Conversation(held[newest], newest if saved else None, None if idle else "its turn to end", None, has_note)
+
+
+def resume(conversation: str | None, args: Sequence[str]) -> list[str]:
+    kept = Syntax().without(args, *_CHOOSES_A_SESSION, *_PROMPTS)
+    return [f"--resume={conversation}", *kept] if conversation else kept

@@ -1,0 +1,12 @@
+"""Starts Cursor's CLI: from its documentation, untested. It has no window setting."""
+
+from compactkit.agents.contract.launch import Request, Start
+
+MARKERS = ("CURSOR_PROJECT_DIR", "CURSOR_VERSION")
+
+
+def start(request: Request) -> Start:
+    start = Start(list(request.args))
+    if request.note:
+        start.prepend(start.point_to(request.note, request.folder))
+    return start

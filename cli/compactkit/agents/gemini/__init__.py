@@ -1,0 +1,5 @@
+"""Gemini CLI."""
+
+from compactkit.agents.contract.agent import Agent
+
+AGENT = Agent("gemini", "Gemini CLI", program="gemini", package="@google/gemini-cli", tested="0.72.0")

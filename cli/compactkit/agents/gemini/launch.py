@@ -1,0 +1,49 @@
+"""Starts Gemini CLI."""
+
+import json
+
+from compactkit.agents.contract.launch import Request, Start
+from compactkit.agents.gemini.settings import DEFAULTS, SYSTEM, only_root_writes, system_files
+from compactkit.agents.gemini.window import DEFAULT, HIGHEST, explain, fraction
+from compactkit.runtime.logs.gemini import NOTE
+
+MARKERS = ("GEMINI_CLI", "GEMINI_CWD", "GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID")
+_THRESHOLD = "COMPACTKIT_GEMINI_THRESHOLD"
+
+
+def start(request: Request) -> Start:
+    start = Start(list(request.args), highest=HIGHEST)
+    if request.window:
+        model = explain(request.place, None, request.args, probe=False).model
+        _set_threshold(start, request, DEFAULT if request.window == "auto" else fraction(request.window, model))
+    if request.note:
+        start.prepend("--session-file", start.add_file(request.folder / "handoff.jsonl", _session(request.note)))
+    return start
+
+
+def _set_threshold(start: Start, request: Request, threshold: float) -> None:
+    """There is no flag for it: a settings file has to name our variable, or be ours."""
+    start.env[_THRESHOLD] = str(threshold)
+    start.advice = (
+        f'To let launch set it, put "model": {{"compressionThreshold": "${{{_THRESHOLD}:-{DEFAULT}}}"}} '
+        "in the settings file that wins, or in ~/.gemini/settings.json if none sets it."
+    )
+    system, defaults = system_files(request.place)
+    if not system.exists() and only_root_writes(request.folder):
+        settings = json.dumps({"model": {"compressionThreshold": threshold}})
+        start.env[SYSTEM] = str(start.add_file(request.folder / "settings.json", settings))
+        # Or it would look for an administrator's defaults beside our file.
+        start.env[DEFAULTS] = str(defaults)
+
+
+def _session(note: str) -> str:
+    """A session to import, in which the note is an exchange that is already over."""
+    # A message that begins with the tag is dropped.
+    inner = note.replace("</hook_context>", "&lt;/hook_context&gt;")
+    text = f"{NOTE}<hook_context>{inner}</hook_context>"
+    rows = [
+        {"sessionId": "handoff", "projectHash": "handoff", "kind": "main"},
+        {"id": "handoff-note", "type": "user", "content": [{"text": text}]},
+        {"id": "handoff-read", "type": "gemini", "content": "I have read the note, and wait for your next request."},
+    ]
+    return "".join(f"{json.dumps(row)}\n" for row in rows)

@@ -1,0 +1,27 @@
+"""Gemini CLI's chats, with those of its subagents."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from compactkit.agents.gemini.settings import user_folder
+from compactkit.model.place import Place
+from compactkit.runtime.logs import gemini
+
+READER = gemini
+
+
+def files(place: Place) -> Iterator[Path]:
+    for ending in ("jsonl", "json"):
+        yield from (user_folder(place) / "tmp").glob(f"*/chats/**/*.{ending}")
+
+
+def folder_name(root: Path) -> str:
+    return hashlib.sha256(os.fsencode(root)).hexdigest()
+
+
+def companions(log: Path) -> Iterator[Path]:
+    """Subagents are in a folder named after the session's id, whose start ends the log's name."""
+    return log.parent.glob(f"{glob.escape(log.stem.rpartition('-')[2])}*/*.jsonl")

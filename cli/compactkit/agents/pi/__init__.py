@@ -1,0 +1,5 @@
+"""pi."""
+
+from compactkit.agents.contract.agent import Agent
+
+AGENT = Agent("pi", "pi")

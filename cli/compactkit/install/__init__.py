@@ -1,0 +1,1 @@
+"""Setting a repository up, and taking the setup out again: plan every file, then write."""

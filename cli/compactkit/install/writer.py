@@ -1,0 +1,83 @@
+"""Writes several files so that each is whole, and a full disk or a denied folder changes none."""
+
+import fcntl
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from compactkit.model.errors import UserError
+
+Write = tuple[Path, str | None]
+_held: set[Path] = set()
+
+
+@contextmanager
+def locked(root: Path) -> Iterator[None]:
+    """One run at a time in a repository. The lock is on the folder itself, so it leaves no file."""
+    if root in _held:
+        yield
+        return
+    descriptor = os.open(root, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        _held.add(root)
+        yield
+    finally:
+        _held.discard(root)
+        os.close(descriptor)
+
+
+def write_all(writes: list[Write]) -> None:
+    """In order; a text of None removes the file."""
+    drafts: dict[int, Path] = {}
+    made = {folder for path, _ in writes for folder in path.parents if not folder.exists()}
+    try:
+        for number, (path, text) in enumerate(writes):
+            drafts[number] = path.with_name(f".{path.name}.{number}.compactkit-draft")
+            # A removal gets an empty draft, which proves that its folder can be written.
+            _draft(drafts[number], path, text or "")
+    except BaseException as error:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+        remove_if_empty(made)
+        if isinstance(error, OSError):
+            fix = "Free some space or mend the permissions, then run it again. Nothing was changed."
+            raise UserError(f"cannot write the file: {error.strerror}", fix, path) from error
+        raise
+    for number, (path, text) in enumerate(writes):
+        if text is None:
+            drafts[number].unlink()
+            path.unlink(missing_ok=True)
+        else:
+            drafts[number].replace(path)
+
+
+def remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def remove_drafts(folders: Iterable[Path]) -> list[Path]:
+    """Those that a killed run left behind."""
+    drafts = [draft for folder in folders for draft in folder.glob(".*.compactkit-draft")]
+    for draft in drafts:
+        draft.unlink()
+    return drafts
+
+
+def _draft(draft: Path, path: Path, text: str) -> None:
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    old = path.stat() if path.exists() else None
+    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else 0o666)) as file:
+        file.write(text.encode())
+        if old:
+            with suppress(PermissionError):
+                os.fchown(file.fileno(), old.st_uid, old.st_gid)
+            os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+        file.flush()
+        os.fsync(file.fileno())

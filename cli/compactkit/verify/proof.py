@@ -1,0 +1,119 @@
+"""The proof: type a rule, force a compaction whose summary lacks it, and read the next request."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from compactkit.agents.contract.agent import UNTESTED, Agent
+from compactkit.agents.contract.stage import Stage, stage_of
+from compactkit.install.excerpt import our_setup
+from compactkit.model.errors import UserError
+from compactkit.model.files import read_text
+from compactkit.model.place import Place
+from compactkit.runtime import state
+from compactkit.runtime.brief import MARKER
+from compactkit.runtime.project import RULES, Options, is_inside, read_rules
+from compactkit.runtime.text import counted
+from compactkit.verify.sandbox import Sandbox, sandbox, write_files
+from compactkit.verify.script import Compact, Request
+
+_TYPED = "Leave the folder named saffron-ledger as it is."
+_PINNED = "call the release branch amber-heron"
+_REPAIR = "Run `compactkit sync`. If it still fails, `compactkit doctor` looks for the reason."
+
+
+@dataclass
+class Proof:
+    agent: str
+    status: Literal["passed", "failed", "missing", "impossible"] = "failed"
+    version: str | None = None
+    checks: dict[str, bool | None] = field(default_factory=dict)
+    """What the first request after the compaction held. None is a check that this setup gives no ground for."""
+    brief: str | None = None
+    cause: str | None = None
+    fix: str | None = None
+    note: str | None = None
+
+
+def prove(place: Place, agent: Agent) -> Proof:
+    stage = stage_of(agent)
+    if stage is None:
+        cause = f"it cannot be run against a scripted model; what compactkit does for it is {UNTESTED}"
+        return Proof(agent.name, "impossible", cause=cause, fix="Compact a session yourself, and ask for your rules.")
+    if not shutil.which(str(agent.program), path=place.env.get("PATH")):
+        fix = f"Install it with `npm install -g {agent.package}`, or name another agent with --agent."
+        return Proof(agent.name, "missing", cause=f"`{agent.program}` is not on PATH", fix=fix)
+    proof = Proof(agent.name, note=stage.TRUST)
+    try:
+        with _scratch_copy(place, agent, stage) as scratch:
+            version = re.search(r"\d+(\.\d+)+", scratch.run("--version"))
+            proof.version = version[0] if version else None
+            _judge(proof, _request_after_compaction(scratch), scratch)
+            proof.status = "passed"
+    except UserError as error:
+        proof.cause, proof.fix = str(error), error.fix
+    return proof
+
+
+def briefs(request: Request) -> list[str]:
+    """Each brief in a request, from its first line to the end of the message that carries it."""
+    return [MARKER + rest for text in request.strings for rest in text.split(MARKER)[1:]]
+
+
+@contextmanager
+def _scratch_copy(place: Place, agent: Agent, stage: Stage) -> Iterator[Sandbox]:
+    setup = our_setup(place, agent)
+    if not is_inside(str(place.root), RULES):  # the copy has no rules then, which would pass
+        raise UserError(f"{RULES} leads outside the repository, so the hook refuses it", "Make it a regular file.")
+    with TemporaryDirectory(prefix="compactkit-verify-", ignore_cleanup_errors=True) as folder:
+        project, home = Path(folder).resolve() / "project", Path(folder).resolve() / "home"
+        write_files(project, setup)
+        with sandbox(agent, stage, project, home, place.env) as scratch:
+            # A copy, not a fresh record: a stale one must fail here as it would in a real session.
+            if record := read_text(Path(state.folder(place.env), "interpreter")):
+                write_files(Path(state.folder(scratch.env)), {"interpreter": record})
+            if place.in_git and shutil.which("git", path=scratch.env.get("PATH")):
+                subprocess.run(["git", "init"], cwd=project, env=scratch.env, capture_output=True, check=False)
+            yield scratch
+
+
+def _request_after_compaction(scratch: Sandbox) -> Request:
+    scratch.say(f"{_TYPED}\npin: {_PINNED}")
+    printed = scratch.say("Tidy up the build script.", Compact())
+    if requests := scratch.model.after_compactions():
+        return requests[0]
+    agent = scratch.agent
+    raise UserError(
+        f"{agent.title} sent {counted(len(scratch.model.requests), 'request')} and did not compact: {printed[-600:]}",
+        f"Run `compactkit doctor`. The release that compactkit is tested with is {agent.package}@{agent.tested}.",
+    )
+
+
+def _judge(proof: Proof, request: Request, scratch: Sandbox) -> None:
+    """Fills in the checks, and raises for the first thing that is wrong."""
+    root, found = str(scratch.cwd), briefs(request)
+    proof.brief = brief = found[0] if found else None
+    rules = read_rules(root)
+    proof.checks = {
+        "brief": len(found) == 1,
+        "rules": rules in (brief or "") if rules else None,
+        # Some agents keep typed words by themselves, so only a pin in the brief shows that the hook read the log.
+        "pins": _PINNED in (brief or ""),
+        "words": _TYPED in request.text if Options(root).history else None,
+    }
+    if error := state.last(scratch.env, root, state.ERROR):
+        raise UserError(f"the hook reported: {error.get('message')}", _REPAIR)
+    if not found:
+        raise UserError("the hook did not run, or sent nothing", _REPAIR)
+    if len(found) > 1:
+        raise UserError(f"the brief arrived {len(found)} times, so the hook is installed more than once", _REPAIR)
+    if proof.checks["rules"] is False:
+        raise UserError(f"{RULES} does not fit in the brief", "Shorten it, or raise the brief's budget in the config.")
+    if False in proof.checks.values():
+        raise UserError("the brief arrived without what was typed: the session's log could not be read", _REPAIR)

@@ -1,0 +1,95 @@
+"""Runs a real agent in a scratch home folder, with none of the user's keys, proxies or settings."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryFile
+from uuid import uuid4
+
+from compactkit.agents.contract.agent import Agent
+from compactkit.agents.contract.stage import Scene, Stage
+from compactkit.model.errors import UserError
+from compactkit.verify.script import ScriptedModel, Step
+from compactkit.verify.server import serving
+
+TIMEOUT = 120
+_INHERITED = ("PATH", "LANG", "LC_ALL", "TERM", "TZ")
+
+
+@dataclass
+class Sandbox:
+    agent: Agent
+    model: ScriptedModel
+    env: dict[str, str]
+    cwd: Path
+    session: str | None = None
+    """None starts a new session at the next prompt."""
+    options: list[str] = field(default_factory=list)
+    """More arguments for each prompt."""
+
+    def say(self, prompt: str, *steps: Step) -> str:
+        """Types a prompt. The model takes the steps in order, and then ends the turn."""
+        resume = self.session is not None
+        self.session = self.session or str(uuid4())
+        self.model.steps.extend(steps)
+        return self.run(*self.options, *self.model.stage.arguments(prompt, self.session, resume))
+
+    def run(self, *arguments: str) -> str:
+        """Runs the agent's program, and returns what it printed."""
+        # A file, not a pipe: a process that the agent leaves behind would hold a pipe open.
+        with TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
+            process = subprocess.Popen(
+                [str(self.agent.program), *arguments],
+                cwd=self.cwd,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+            problem = _finish(process)
+            output.seek(0)
+            printed = output.read().strip()
+        if problem:
+            raise UserError(
+                f"{self.agent.title} {problem}" + (f": {printed[-600:]}" if printed else ""),
+                f"Check that `{self.agent.program}` starts in this repository. "
+                f"The release that compactkit is tested with is {self.agent.package}@{self.agent.tested}.",
+            )
+        return printed
+
+
+@contextmanager
+def sandbox(agent: Agent, stage: Stage, project: Path, home: Path, outer: Mapping[str, str]) -> Iterator[Sandbox]:
+    """Starts a scripted model and points the agent at it. `home` is written to, so it must be a scratch folder."""
+    model = ScriptedModel(stage)
+    with serving(model.answer) as url:
+        scene = Scene(home, project, url)
+        write_files(home, stage.home_files(scene))
+        (home / "tmp").mkdir(parents=True, exist_ok=True)
+        env = {name: outer[name] for name in _INHERITED if name in outer}
+        env |= {"HOME": str(home), "TMPDIR": str(home / "tmp"), **stage.environment(scene)}
+        yield Sandbox(agent, model, env, project)
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+
+
+def _finish(process: "subprocess.Popen[bytes]") -> str | None:
+    """Waits for the process, ends whatever it started, and says what went wrong."""
+    try:
+        status = process.wait(TIMEOUT)
+    except subprocess.TimeoutExpired:
+        return f"did not finish within {TIMEOUT} seconds"
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    return f"stopped with status {status}" if status else None

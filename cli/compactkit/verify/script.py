@@ -1,0 +1,114 @@
+"""A model that follows a script, and keeps every request that it is sent."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from threading import Lock
+from uuid import uuid4
+
+from compactkit.agents.contract.stage import Json, Kind, Post, Reply, Stage
+
+SUMMARY = "The user and the assistant did some work, and more remains."
+_SUMMARY_NUMBER = re.compile(r"\(scripted summary (\d+)\)")
+_PATIENCE = 6
+"""How many tool calls an agent gets to apply a summary that it makes in the background."""
+
+
+@dataclass(frozen=True)
+class Request:
+    post: Post
+    kind: Kind
+    subagent: bool
+
+    @cached_property
+    def strings(self) -> list[str]:
+        """Every string in the request: instructions, messages, tool calls and their results."""
+        return list(_strings(self.post.body))
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.strings)
+
+    @cached_property
+    def summary(self) -> int:
+        """The number of the newest summary in it; 0 on a history that was never compacted."""
+        return max(map(int, _SUMMARY_NUMBER.findall(self.text)), default=0)
+
+
+@dataclass(frozen=True)
+class Compact:
+    """Reports a full context with a tool call, then stays in the tool loop until the history is compacted."""
+
+    summary: str = SUMMARY
+    tokens: int | None = None
+    """The size to report, if not one that compacts under any window."""
+    commands: tuple[str, ...] = ("true",)
+    """What each step of the loop runs, in parallel."""
+
+
+Step = Reply | Compact | Callable[[Request], Reply]
+
+
+class ScriptedModel:
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage
+        self.requests: list[Request] = []
+        self.steps: deque[Step] = deque()
+        self.subagent_steps: deque[Step] = deque()
+        self.summary = SUMMARY
+        self._lock = Lock()
+
+    def shell(self, *commands: str, tokens: int = Reply.tokens) -> Reply:
+        """A step that runs the commands in parallel."""
+        return Reply(calls=tuple(map(self.stage.shell, commands)), tokens=tokens)
+
+    def after_compactions(self, *, subagent: bool = False) -> list[Request]:
+        """The first request on each compacted history."""
+        first: dict[int, Request] = {}
+        for request in self.turns(subagent=subagent):
+            if request.summary:
+                first.setdefault(request.summary, request)
+        return list(first.values())
+
+    def turns(self, *, subagent: bool = False) -> list[Request]:
+        return [request for request in self.requests if request.kind == "turn" and request.subagent == subagent]
+
+    def answer(self, post: Post) -> Json | list[Json]:
+        request = Request(post, self.stage.kind(post), self.stage.from_subagent(post))
+        with self._lock:
+            self.requests.append(request)
+            return self.stage.encode(post, self._reply(request), uuid4().hex[:16])
+
+    def _reply(self, request: Request) -> Reply:
+        if request.kind == "summary":
+            return Reply(f"{self.summary} (scripted summary {len(self.requests)})")
+        return self._next_step(request) if request.kind == "turn" else Reply("Scripted session")
+
+    def _next_step(self, request: Request) -> Reply:
+        steps = self.subagent_steps if request.subagent else self.steps
+        step = steps.popleft() if steps else Reply("Done.")
+        if isinstance(step, Compact):
+            self.summary = step.summary
+            steps.appendleft(self._wait(steps, step, len(self.requests), _PATIENCE))
+            return self.shell(*step.commands, tokens=step.tokens or self.stage.FULL)
+        return step if isinstance(step, Reply) else step(request)
+
+    def _wait(self, steps: deque[Step], compact: Compact, since: int, patience: int) -> Step:
+        def step(request: Request) -> Reply:
+            if request.summary > since or not patience:
+                return self._next_step(request)
+            steps.appendleft(self._wait(steps, compact, since, patience - 1))
+            # Agents stop a loop of identical calls, so each pause differs.
+            return self.shell(*(f"sleep 0.{_PATIENCE - patience + 1}; {command}" for command in compact.commands))
+
+        return step
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
