@@ -1,0 +1,99 @@
+"""Finds the settings, hooks and files that silently do nothing."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from compactkit import config
+from compactkit.agents import AGENTS, having
+from compactkit.agents.contract.agent import Agent
+from compactkit.agents.contract.checks import Exam, Finding, checks_of, error, warning
+from compactkit.agents.contract.setup import is_in_use
+from compactkit.agents.contract.window import window_of
+from compactkit.doctor import installation, instructions, tmux, windows
+from compactkit.model.errors import UserError
+from compactkit.model.place import Place
+from compactkit.window import explain
+
+_ORDER = ("error", "warning", "info")
+_WHOLE_FILE = ("settings-void", "untrusted")
+
+
+def agents_in_use(place: Place) -> list[Agent]:
+    """Those in the config and those with files here. Without a config, also those that are installed."""
+    chosen = _config(place)
+    used = [AGENTS[name] for name in chosen.agents] if chosen else []
+    used += [agent for agent in having("checks") if agent not in used and is_in_use(agent, place, not chosen)]
+    return used or having("checks")[:1]
+
+
+def examine(
+    place: Place, agents: Sequence[Agent], socket: str | None = None, tokens: bool = False, probe: bool = True
+) -> list[Finding]:
+    """The worst first."""
+    chosen = _config(place)
+    found = [finding for agent in agents for finding in _of_agent(place, agent, chosen, probe)]
+    for check in installation.CHECKS:
+        found += _guarded(check.__name__, partial(check, place, chosen, agents))
+    found += _guarded("tmux", partial(tmux.environment, place, agents, socket))
+    if tokens:
+        found += _guarded("tokens", partial(instructions.token_counts, place, agents))
+    return sorted(_without_echoes(found), key=lambda finding: _ORDER.index(finding.severity))
+
+
+def _config(place: Place) -> config.Config | None:
+    with suppress(UserError):  # `installation.setup` reports it
+        return config.load(place.root)
+    return None
+
+
+def _of_agent(place: Place, agent: Agent, chosen: config.Config | None, probe: bool) -> Iterator[Finding]:
+    exam = Exam(place, included=frozenset((place.root / name).resolve() for name in (chosen.include if chosen else ())))
+
+    def window() -> Iterator[Finding]:
+        nonlocal exam
+        try:
+            explained = explain(place, agent, probe=probe)
+        except UserError as fatal:
+            yield error("settings-fatal", f"{fatal.cause}.", fatal.fix, fatal.file, fatal.line)
+        else:
+            exam = replace(exam, window=explained)
+            yield from windows.check(place, agent, explained)
+
+    found = _guarded("window", window) if window_of(agent) else []
+    own = checks_of(agent)
+    for check in own.CHECKS if own else ():
+        found += _guarded(check.__name__, partial(check, exam))
+    found += _guarded("instructions", partial(instructions.read_twice, place, agent))
+    for finding in found:
+        # Any other file is an administrator's.
+        is_users = finding.file and (finding.file.is_relative_to(place.root) or finding.file.is_relative_to(place.home))
+        yield replace(finding, agent=agent.name, mend=finding.mend if is_users else None)
+
+
+def _guarded(name: str, check: Callable[[], Iterable[Finding]]) -> list[Finding]:
+    """A check that fails keeps what it had found, says that it stopped, and lets the others run."""
+    found: list[Finding] = []
+    stopped = f"The check of {name.replace('_', ' ')} did not finish"
+    try:
+        found.extend(check())
+    except UserError as problem:
+        found.append(warning("not-checked", f"{stopped}: {problem.cause}.", problem.fix, problem.file, problem.line))
+    except Exception as problem:
+        # Only the kind: the text of an exception may quote a file.
+        fix = "Check that the agent's files can be read and have the documented shape. If so, this is a bug."
+        found.append(warning("not-checked", f"{stopped}: {type(problem).__name__}.", fix))
+    return found
+
+
+def _without_echoes(found: list[Finding]) -> Iterable[Finding]:
+    """One finding for a fault that several agents meet, and none for a value in a file that is ignored whole."""
+    ignored = {finding.file for finding in found if finding.id in _WHOLE_FILE}
+    first: dict[object, Finding] = {}
+    for finding in found:
+        # One unreadable file stops several checks.
+        what = finding.fix if finding.id == "not-checked" and finding.file else finding.message
+        if finding.id != "window-unread" or finding.file not in ignored:
+            first.setdefault((finding.id, finding.file, finding.line, what), finding)
+    return first.values()

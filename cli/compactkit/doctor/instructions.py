@@ -1,0 +1,34 @@
+"""The repository's instruction files, which every request carries."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from compactkit.agents.contract.agent import Agent
+from compactkit.agents.contract.checks import Finding, info
+from compactkit.agents.contract.setup import setup_of
+from compactkit.model.files import read_text
+from compactkit.model.place import Place
+from compactkit.model.tokenizer import CAVEAT, count_tokens
+from compactkit.runtime.project import RULES, read_rules
+
+
+def texts(place: Place, agent: Agent) -> list[tuple[Path, str]]:
+    """Each file as often as the agent sends it."""
+    return [(path.resolve(), read_text(path) or "") for path in setup_of(agent).loads(place.root, read_text)]
+
+
+def read_twice(place: Place, agent: Agent) -> Iterator[Finding]:
+    for path, times in Counter(path for path, _ in texts(place, agent)).items():
+        if times > 1:
+            message = "This file is sent twice: by itself, and through an import."
+            yield info("rules-twice", message, "Replace the file that imports it with a symbolic link to it.", path)
+
+
+def token_counts(place: Place, agents: Sequence[Agent]) -> Iterator[Finding]:
+    files = {path: (text, "every request") for agent in agents for path, text in texts(place, agent)}
+    if rules := read_rules(str(place.root)):
+        files[place.root / RULES] = rules, "every brief"
+    for path, (text, carrier) in files.items():
+        message = f"{count_tokens(text):,} tokens in {carrier} ({CAVEAT})."
+        yield info("tokens", message, "Shorten it if that is more than it is worth.", path)

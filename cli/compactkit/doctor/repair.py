@@ -1,0 +1,63 @@
+"""`doctor --fix`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from difflib import unified_diff
+
+from compactkit.agents.contract.agent import Agent
+from compactkit.agents.contract.checks import Finding
+from compactkit.doctor import examine
+from compactkit.install.machine import record_interpreter
+from compactkit.install.plan import Change, Plan
+from compactkit.install.planner import plan_sync
+from compactkit.install.writer import locked
+from compactkit.model.errors import UserError
+from compactkit.model.place import Place
+
+_ROUNDS = 10
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?')
+
+
+def can_mend(finding: Finding) -> bool:
+    return finding.mend is not None or finding.id in ("drift", "launcher-alone")
+
+
+def repair(place: Place, agents: Sequence[Agent], socket: str | None) -> list[Change]:
+    """In rounds, since a file that is ignored whole hides its other faults until it is mended."""
+    done: dict[object, Change] = {}
+    with locked(place.root):
+        for _ in range(_ROUNDS):
+            findings = examine(place, agents, socket, probe=False)
+            ids, plan = {finding.id for finding in findings}, _mends(place, findings)
+            if "launcher-alone" in ids:
+                with suppress(OSError):  # the finding stays
+                    record_interpreter(place.home, place.env)
+            if not plan.changes and "drift" in ids:
+                plan = plan_sync(place)
+            if not plan.changes:
+                break
+            plan.apply()
+            for change in plan.changes:
+                done[change.path] = Change(change.path, done.get(change.path, change).before, change.after, "")
+    return list(done.values())
+
+
+def masked_diff(place: Place, change: Change) -> Iterator[str]:
+    """Only the changed lines, and in those no string value that stays as it was: it may be a key or a token."""
+    before, after, name = change.before or "", change.after or "", place.show(change.path)
+
+    def mask(found: re.Match[str]) -> str:
+        return '"..."' if not found[1] and found[0] in before and found[0] in after else found[0]
+
+    for line in unified_diff(before.splitlines(), after.splitlines(), name, name, n=0, lineterm=""):
+        yield _JSON_STRING.sub(mask, line)
+
+
+def _mends(place: Place, findings: list[Finding]) -> Plan:
+    plan = Plan(place)
+    for finding in findings:
+        if finding.mend and finding.file:
+            with suppress(UserError):  # as for a link that leads out of the repository; the finding then stays
+                plan.write(finding.file, finding.mend(plan.read(finding.file) or ""), finding.id)
+    return plan

@@ -1,0 +1,52 @@
+"""A running tmux server gives new panes its own environment, not that of the shell that asks for them."""
+
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+
+from compactkit.agents.contract.agent import Agent
+from compactkit.agents.contract.checks import Finding, warning
+from compactkit.agents.contract.window import window_of
+from compactkit.model.errors import UserError
+from compactkit.model.place import Place
+from compactkit.window.wording import shown
+
+_TIMEOUT = 10
+_NO_SERVER = ("no server running", "No such file or directory", "Connection refused")
+
+
+def environment(place: Place, agents: Sequence[Agent], socket: str | None) -> Iterator[Finding]:
+    tmux = ["tmux", *(["-L", socket] if socket else [])]
+    if not _is_running(place, tmux):
+        if socket:
+            raise UserError(f"no tmux server answers on the socket {socket}", "Check the name after -L.")
+        return
+    inside = bool(place.env.get("TMUX")) and not socket
+    for name in (name for agent in agents if (part := window_of(agent)) for name in part.VARIABLES):
+        # Inside tmux, the session's own value comes first.
+        own = _ask(place, [*tmux, "show-environment", name]).stdout if inside else ""
+        line = own or _ask(place, [*tmux, "show-environment", "-g", name]).stdout
+        theirs, ours = line.rstrip("\n").partition("=")[2], place.env.get(name, "")
+        command = " ".join([*tmux, "set-environment", *([] if own else ["-g"])])
+        fix = f'{command} {name} "${name}"' if ours else f"{command} -r {name}"
+        fix = f"Start agents with `compactkit launch`, or run `{fix}`."
+        if theirs and theirs != ours:
+            here = shown(ours) if ours else "not set"
+            yield warning("tmux-stale", f"New tmux panes get {name}={shown(theirs)}; in this shell it is {here}.", fix)
+        elif ours and not theirs:
+            yield warning(
+                "tmux-missing", f"{name} is {shown(ours)} in this shell, but new tmux panes do not get it.", fix
+            )
+
+
+def _is_running(place: Place, tmux: list[str]) -> bool:
+    if not shutil.which("tmux", path=place.env.get("PATH", "")):
+        return False
+    answer = _ask(place, [*tmux, "list-sessions", "-F", ""])
+    if answer.returncode and not any(reason in answer.stderr for reason in _NO_SERVER):
+        raise UserError(f"tmux says: {answer.stderr.strip()}", "Check that `tmux list-sessions` works.")
+    return not answer.returncode
+
+
+def _ask(place: Place, command: list[str]) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(command, env=place.env, capture_output=True, errors="replace", timeout=_TIMEOUT)

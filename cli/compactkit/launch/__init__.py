@@ -1,0 +1,1 @@
+"""Starts agents in tmux, each with its window in force."""

@@ -1,0 +1,103 @@
+"""The tmux side: names, the tmuxp workspace, and the way into a session."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+from libtmux import Server
+from libtmux.exc import LibTmuxException
+from tmuxp.workspace.builder import WorkspaceBuilder  # type: ignore[import-untyped]
+from tmuxp.workspace.loader import trickle  # type: ignore[import-untyped]
+
+from compactkit.model.errors import UserError
+
+Workspace = dict[str, Any]
+
+
+def plain_name(text: str) -> str:
+    """tmux reads `.` and `:` as parts of a target and expands `#`; tmuxp expands `$` and `~`."""
+    return re.sub(r"[^\w-]|^-", "_", text)[:60] or "_"
+
+
+def session_name(root: Path, name: str | None) -> str:
+    """The digest keeps two repositories with the same folder name apart."""
+    return plain_name(name) if name else f"{plain_name(root.name)}-{hashlib.sha256(bytes(root)).hexdigest()[:6]}"
+
+
+def workspace(session: str, root: Path, layout: str, commands: Mapping[str, str]) -> Workspace:
+    """`commands` has a shell command for each name. As a pane's `shell` it is neither typed nor expanded."""
+    panes = {name: {"shell": command, "shell_command": []} for name, command in commands.items()}
+    windows: list[Workspace] = [{"window_name": name, "panes": [pane]} for name, pane in panes.items()]
+    if layout == "panes" and len(panes) > 1:
+        tiling = "even-horizontal" if len(panes) == 2 else "tiled"
+        windows = [{"window_name": "agents", "layout": tiling, "panes": list(panes.values())}]
+    # This folder is only for panes that the user adds later, so one that tmux or tmuxp would misread is left out.
+    start = {} if re.search(r"[$#;]", str(root)) else {"start_directory": str(root)}
+    return {"session_name": session, **start, "windows": windows}
+
+
+class Tmux:
+    def __init__(self, session: str, socket: str | None, env: Mapping[str, str]) -> None:
+        if not shutil.which("tmux", path=env.get("PATH")):
+            raise UserError(
+                "tmux is not installed: `tmux` is not on PATH",
+                "Install it (`apt install tmux`, `brew install tmux`), or add --here to do without it.",
+            )
+        self.session, self._socket = session, socket
+        self._around = env.get("TMUX", "").rsplit(",", 2)[0] or None
+        # libtmux drops $TMUX to create a session, and would then talk to the default server.
+        self._server = Server(socket_name=socket, socket_path=None if socket else self._around)
+
+    def panes(self) -> dict[int, str]:
+        """The id of each pane in the session, by the id of its process."""
+        lines = self._server.cmd("list-panes", "-s", "-t", f"={self.session}:", "-F", "#{pane_pid} #{pane_id}").stdout
+        return {int(pid): pane for pid, pane in map(str.split, lines)}
+
+    def build(self, workspace: Workspace, without: Collection[str]) -> None:
+        """Adds the windows to the session. If that starts the server, it does not get the variables in `without`."""
+        if "\n" in os.getcwd():
+            raise UserError("tmuxp cannot work in a folder with a line break in its path", "Rename it, or add --here.")
+        try:
+            with _environment(without):
+                builder = WorkspaceBuilder(trickle(workspace), self._server)
+                exists = builder.session_exists(self.session)
+                builder.build(builder.session if exists else None, append=exists)
+        except LibTmuxException as error:
+            raise UserError(
+                f"tmux could not build the session: {error}",
+                "Check that `tmux new-session` works. For many agents, use `layout: windows` or a larger terminal.",
+            ) from error
+
+    def select(self, pane_pid: int) -> None:
+        if pane := self.panes().get(pane_pid):
+            self._server.cmd("select-window", "-t", pane, ";", "select-pane", "-t", pane)
+
+    def way_in(self) -> list[str]:
+        """The command that shows the session: from inside its own server, attaching would nest."""
+        inside = self._around and self._server.cmd("display-message", "-p", "#{socket_path}").stdout == [self._around]
+        socket = ["-L", self._socket] if self._socket else []
+        return ["tmux", *socket, "switch-client" if inside else "attach", "-t", self.session]
+
+    def enter(self) -> NoReturn:
+        os.execvp("tmux", self.way_in())
+
+
+@contextmanager
+def _environment(without: Collection[str]) -> Iterator[None]:
+    """libtmux runs tmux with this process's environment, and can read its answers only in a UTF-8 locale."""
+    saved = dict(os.environ)
+    for name in without:
+        os.environ.pop(name, None)
+    if not re.search("utf-?8", saved.get("LC_ALL") or saved.get("LC_CTYPE") or saved.get("LANG", ""), re.IGNORECASE):
+        os.environ.pop("LC_ALL", None)
+        os.environ["LC_CTYPE"] = "C.UTF-8"
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(saved)
