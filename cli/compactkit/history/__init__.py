@@ -1,0 +1,1 @@
+"""What can be had from a session's history, with no model and no index."""

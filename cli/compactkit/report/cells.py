@@ -1,0 +1,81 @@
+"""The words that the terminal and the page share."""
+
+from collections import Counter
+from pathlib import PurePath
+
+from compactkit.report.scan import Report, Thread
+from compactkit.runtime.events import Compaction
+from compactkit.runtime.text import counted, short_count
+
+_BRIEF = {"delivered": "yes", "missing": "no", "cut": "cut", "failed": "failed"}
+
+
+def size(tokens: int | None) -> str:
+    return "-" if tokens is None else short_count(tokens)
+
+
+def change(event: Compaction) -> str:
+    if event.tokens_after is not None:
+        return f"{size(event.tokens_before)} → {size(event.tokens_after)}"
+    return size(event.tokens_before)
+
+
+def trigger(event: Compaction) -> str:
+    return event.trigger or ("-" if event.kind == "summary" else event.kind)
+
+
+def duration(event: Compaction) -> str:
+    if event.duration_ms is None:
+        return "-"
+    seconds = event.duration_ms / 1000
+    return f"{seconds:.1f}s" if seconds < 10 else f"{seconds:.0f}s" if seconds < 600 else f"{seconds / 60:.0f}m"
+
+
+def brief(event: Compaction) -> str:
+    return _BRIEF.get(event.brief or "", "-")
+
+
+def project(thread: Thread) -> str:
+    """The folder's name alone, since a page may be passed on."""
+    return PurePath(thread.session.cwd or "").name
+
+
+def is_trouble(event: Compaction) -> bool:
+    return event.outcome != "applied" or event.kind in ("truncation", "clear") or event.brief in ("cut", "failed")
+
+
+def remark(event: Compaction) -> str:
+    """What does not fit a column."""
+    what = event.outcome if event.outcome != "applied" else event.kind if event.kind == "trim" else None
+    remarks = [": ".join(filter(None, (what, event.reason)))]
+    if event.messages_removed is not None:
+        remarks.append(f"{counted(event.messages_removed, 'message')} removed")
+    if event.kind in ("truncation", "clear"):
+        remarks.append("no summary")
+    if event.reminder and event.brief == "missing":
+        remarks.append("another hook's text was sent")
+    if not event.verified:
+        remarks.append("unverified: the log does not prove that it compacted")
+    return "; ".join(filter(None, remarks))
+
+
+def totals(report: Report) -> dict[str, int]:
+    events = [event for thread in report.threads for event in thread.events]
+    kinds = Counter(event.kind if event.outcome == "applied" else event.outcome for event in events)
+    return {
+        "sessions": len({(thread.session.agent.name, thread.session.id) for thread in report.threads}),
+        **{name: kinds[name] for name in ("summary", "trim", "truncation", "clear", "failed", "cancelled")},
+        "briefs_delivered": sum(event.brief == "delivered" for event in events),
+        "briefs_known": sum(event.brief is not None for event in events),
+    }
+
+
+def headline(report: Report) -> str:
+    total = totals(report)
+    parts = [counted(total["summary"], "compaction")]
+    parts += [counted(total[kind], kind) for kind in ("trim", "truncation", "clear") if total[kind]]
+    parts += [f"{total[outcome]:,} {outcome}" for outcome in ("failed", "cancelled") if total[outcome]]
+    text = f"{', '.join(parts)} in {counted(total['sessions'], 'session')}."
+    if total["briefs_known"]:
+        text += " The brief arrived after {briefs_delivered:,} of the {briefs_known:,} we can check.".format(**total)
+    return text

@@ -1,0 +1,96 @@
+"""Finds session logs: this repository's, the latest, or the one that the user names."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from compactkit.agents import having
+from compactkit.agents.contract.agent import Agent
+from compactkit.agents.contract.logs import folder_for, logs_of
+from compactkit.model.errors import UserError
+from compactkit.model.place import Place
+from compactkit.runtime.project import find_root
+from compactkit.sessions.session import Session, identify
+
+__all__ = [
+    "Session",
+    "belongs",
+    "files",
+    "find",
+    "identify",
+    "latest",
+    "modified",
+    "of_repository",
+    "readable",
+    "root_of",
+]
+
+
+def files(place: Place, agents: Iterable[Agent] = ()) -> list[Path]:
+    """The logs of these agents, or of all, for every repository. The newest first."""
+    found = (path for agent in agents or having("logs") for path in logs_of(agent).files(place))
+    return sorted(found, key=modified, reverse=True)
+
+
+def modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def readable(paths: Iterable[Path]) -> Iterator[Session]:
+    for path in paths:
+        try:
+            yield identify(path)
+        except UserError:
+            continue
+
+
+def belongs(session: Session, place: Place) -> bool:
+    if session.cwd and "\0" not in session.cwd:
+        cwd = Path(os.path.realpath(session.cwd))
+        below = [folder for folder in (cwd, *cwd.parents) if place.root in folder.parents]
+        # A worktree or a submodule has a `.git` file. With a folder, it is a repository of its own.
+        nested = any(os.path.isdir(folder / ".git") for folder in below)
+        return os.path.isabs(session.cwd) and cwd.is_relative_to(place.root) and not nested
+    return folder_for(session.agent, place.root) in session.path.parts
+
+
+def root_of(session: Session, place: Place) -> Path:
+    """The repository that the session worked in, if that is on this machine; else this one."""
+    elsewhere = (
+        session.cwd and os.path.isabs(session.cwd) and os.path.isdir(session.cwd) and not belongs(session, place)
+    )
+    return Path(find_root(str(session.cwd))) if elsewhere else place.root
+
+
+def of_repository(place: Place, agents: Iterable[Agent] = ()) -> Iterator[Session]:
+    """Main sessions only, the newest first."""
+    return (found for found in readable(files(place, agents)) if not found.subagent and belongs(found, place))
+
+
+def latest(place: Place, agent: Agent | None = None) -> Session | None:
+    return next(of_repository(place, [agent] if agent else ()), None)
+
+
+def find(place: Place, name: str | None) -> Session:
+    """`name` is a log's path, a session's id or a unique start of one. Without it, this repository's latest."""
+    if not name:
+        if session := latest(place):
+            return session
+        fix = "Name one by its id or its log's path; `compactkit report --all --json` lists them."
+        raise UserError(f"no session of {place.root} was found", fix)
+    if os.path.isfile(name) or os.sep in name or name.endswith((".jsonl", ".json", ".zst")):
+        return identify(Path(name).absolute())
+    by_id = [((found.subagent or found.id).lower(), found) for found in readable(files(place))]
+    wanted = name.lower()
+    matches = {key: found for key, found in reversed(by_id) if key.startswith(wanted)}
+    if wanted in matches or len(matches) == 1:
+        return matches.get(wanted) or next(iter(matches.values()))
+    if not matches:
+        raise UserError(
+            f"no session's id begins with `{name}`", "Give a log's path, or an id from `compactkit report`."
+        )
+    listed = ", ".join(f"{key} ({found.agent.name})" for key, found in sorted(matches.items())[:5])
+    raise UserError(f"`{name}` is ambiguous: {len(matches)} sessions begin with it", f"Give more of one of: {listed}.")
