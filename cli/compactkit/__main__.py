@@ -1,0 +1,22 @@
+"""The `compactkit` program."""
+
+import sys
+
+
+def main() -> None:
+    # Agents call these two all the time, so they do not wait for click.
+    if sys.argv[1:2] == ["hook"]:
+        from compactkit.runtime import entry
+
+        sys.exit(entry.main(sys.argv[2:]))
+    if sys.argv[1:] == ["statusline"] and not sys.stdin.isatty():
+        from compactkit.runtime.statusline import show
+
+        sys.exit(show())
+    from compactkit.commands import cli
+
+    cli(prog_name="compactkit")
+
+
+if __name__ == "__main__":
+    main()

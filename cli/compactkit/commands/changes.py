@@ -1,0 +1,49 @@
+"""Renders a plan."""
+
+from typing import Any
+
+from compactkit.commands.common import say, warn
+from compactkit.install.machine import record_interpreter
+from compactkit.install.plan import Plan
+from compactkit.model.place import Place
+from compactkit.runtime.project import FOLDER
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_changes(plan: Plan) -> None:
+    """One line a file, with our own generated files folded into one."""
+    rows: dict[tuple[str, str], str] = {}
+    for change in plan.changes:
+        name = plan.place.show(change.path)
+        if name.startswith(f"{FOLDER}/") and not change.why.startswith("your"):
+            rows[change.action, f"{FOLDER}/*"] = "launcher, options, receipt"
+        else:
+            rows[change.action, name] = change.why
+    width = max((len(name) for _, name in rows), default=0)
+    for (action, name), why in rows.items():
+        say(f"  {action}  {name:{width}}  {why}".rstrip())
+
+
+def show_diff(plan: Plan) -> None:
+    for change in plan.changes:
+        for line in change.diff(plan.place.show(change.path)):
+            say(line, fg=_COLOURS.get(line[:1]))
+
+
+def show_notes(plan: Plan) -> None:
+    for note in plan.notes:
+        say(f"Note: {note}")
+
+
+def as_object(plan: Plan, applied: bool) -> dict[str, Any]:
+    changes = [{"file": plan.place.show(change.path), "action": change.action} for change in plan.changes]
+    return {"root": str(plan.place.root), "applied": applied, "changes": changes, "notes": plan.notes}
+
+
+def remember_installation(place: Place) -> None:
+    try:
+        if record_interpreter(place.home, place.env):
+            say("The hook now runs this installation of compactkit.", err=True)
+    except OSError:
+        warn("your home folder cannot be written, so the hook will look for `compactkit` on PATH.")

@@ -1,0 +1,57 @@
+"""Options and output that several commands share."""
+
+import json
+import os
+from typing import Any
+
+import click
+
+from compactkit.agents import having
+from compactkit.model.errors import UserError
+from compactkit.model.tokens import Window, parse_window
+from compactkit.runtime.text import printable
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+
+
+class WindowValue(click.ParamType[Window]):
+    name = "value"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Window:
+        try:
+            return parse_window(str(value))
+        except UserError as error:
+            hint = "--window" if isinstance(param, click.Option) else "VALUE"
+            raise click.BadParameter(f"{error}. {error.fix}", ctx, param_hint=hint) from error
+
+
+class WithAgentArguments(click.Command):
+    """Gives the words after `--` as `args`. click would mix them in with the command's own arguments."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:end])
+        ctx.params["args"] = args[end + 1 :]
+        return rest
+
+
+def agent_choice(part: str) -> click.Choice[str]:
+    """The names of the agents that have this part of the contract."""
+    return click.Choice([agent.name for agent in having(part)], case_sensitive=False)
+
+
+def say(text: str = "", *, err: bool = False, **style: Any) -> None:
+    """Prints text that may come from a user's file, so that a terminal shows it and does not obey it."""
+    click.echo(click.style(printable(text), **style) if style else printable(text), err=err, color=_colour())
+
+
+def warn(text: str) -> None:
+    say(f"Warning: {text}", err=True, fg="yellow")
+
+
+def print_json(value: dict[str, Any]) -> None:
+    click.echo(json.dumps(value, indent=2, default=str))
+
+
+def _colour() -> bool | None:
+    return False if os.environ.get("NO_COLOR") else None

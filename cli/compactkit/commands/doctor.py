@@ -1,0 +1,106 @@
+import re
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from compactkit.agents import AGENTS
+from compactkit.agents.contract.agent import UNTESTED, Agent
+from compactkit.agents.contract.checks import Finding
+from compactkit.commands.common import agent_choice, json_option, print_json, say
+from compactkit.doctor import agents_in_use, examine
+from compactkit.doctor.repair import can_mend, masked_diff, repair
+from compactkit.model.place import Place
+from compactkit.runtime.text import counted
+
+_COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
+_WIDTH = 100
+
+
+@click.command()
+@click.option("--fix", is_flag=True, help="Mend what is safe to mend, and show the diff.")
+@click.option("--agent", "names", type=agent_choice("checks"), multiple=True, help="Default: those in use here.")
+@click.option(
+    "--tokens", is_flag=True, help="Count the tokens of the rules files. The first use downloads a vocabulary."
+)
+@click.option("-L", "socket", metavar="SOCKET", help="The tmux server to ask, as in `tmux -L`.")
+@click.option("-v", "--verbose", is_flag=True, help="Also show notes that call for no action.")
+@json_option
+def doctor(fix: bool, names: tuple[str, ...], tokens: bool, socket: str | None, verbose: bool, as_json: bool) -> None:
+    """Find windows, hooks, rules files, subagents and tmux settings that silently do nothing.
+
+    Exits 1 if there is an error. The output is safe to paste into a bug report.
+    """
+    place = Place.here()
+    agents = [AGENTS[name] for name in dict.fromkeys(names)] or agents_in_use(place)
+    changes = repair(place, agents, socket) if fix else []
+    findings = examine(place, agents, socket, tokens)
+    if as_json:
+        rows, mended = [_row(place, finding) for finding in findings], [place.show(change.path) for change in changes]
+        print_json({"agents": [agent.name for agent in agents], "findings": rows, "mended": mended})
+    else:
+        for change in changes:
+            for line in masked_diff(place, change):
+                say(_without_home(place, line), fg={"+": "green", "-": "red"}.get(line[:1]))
+            say()
+        shown = [finding for finding in findings if verbose or finding.severity != "info" or finding.id == "tokens"]
+        for finding in shown:
+            _show(_row(place, finding))
+        say(_summary(agents, findings, len(findings) - len(shown)))
+    if any(finding.severity == "error" for finding in findings):
+        raise click.exceptions.Exit(1)
+
+
+def _row(place: Place, finding: Finding) -> dict[str, Any]:
+    untested = f" ({UNTESTED})" if finding.agent and not AGENTS[finding.agent].tested else ""
+    return {
+        "id": finding.id,
+        "severity": finding.severity,
+        "agent": finding.agent,
+        "file": place.show(finding.file) if finding.file else None,
+        "line": finding.line,
+        "message": _without_home(place, finding.message) + untested,
+        "fix": _without_home(place, finding.fix),
+        "mendable": can_mend(finding),
+    }
+
+
+def _show(row: dict[str, Any]) -> None:
+    where = ":".join(str(part) for part in (row["file"], row["line"]) if part)
+    agent = f"({AGENTS[row['agent']].title})" if row["agent"] else ""
+    say("  ".join(filter(None, (f"{row['severity']} {row['id']}", where, agent))), fg=_COLOURS[row["severity"]])
+    for text in (row["message"], f"Fix: {row['fix']}"):
+        # A path or a command that is broken at a hyphen cannot be copied.
+        say(
+            textwrap.fill(
+                text,
+                _WIDTH,
+                initial_indent="  ",
+                subsequent_indent="  ",
+                break_on_hyphens=False,
+                break_long_words=False,
+            )
+        )
+    say()
+
+
+def _summary(agents: Sequence[Agent], findings: list[Finding], hidden: int) -> str:
+    counts = {kind: sum(finding.severity == kind for finding in findings) for kind in ("error", "warning")}
+    problems = " and ".join(counted(number, kind) for kind, number in counts.items() if number) or "No problems"
+    parts = [f"{problems} for {', '.join(agent.title for agent in agents)}."]
+    if mendable := sum(map(can_mend, findings)):
+        parts.append(f"--fix mends {mendable}.")
+    if hidden:
+        skipped = sum(finding.id == "not-checked" and finding.severity == "info" for finding in findings)
+        parts.append(
+            f"--verbose shows {counted(hidden, 'note')}" + (f", {skipped} on what was not checked." if skipped else ".")
+        )
+    return " ".join(parts)
+
+
+def _without_home(place: Place, text: str) -> str:
+    for folder, short in ((place.root, "."), (place.home, "~")):
+        if folder.name:
+            text = re.sub(rf"(?<![\w.~/-]){re.escape(str(folder))}(?![\w-])", short, text)
+    return text

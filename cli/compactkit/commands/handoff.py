@@ -1,0 +1,27 @@
+import click
+
+from compactkit import sessions
+from compactkit.commands.common import json_option, print_json, say
+from compactkit.history.handoff import DEFAULT_BUDGET, MIN_BUDGET, note
+from compactkit.model.place import Place
+
+
+@click.command()
+@click.argument("name", metavar="[SESSION]", required=False)
+@click.option(
+    "--budget", type=click.IntRange(MIN_BUDGET), default=DEFAULT_BUDGET, show_default=True, help="Characters."
+)
+@json_option
+def handoff(name: str | None, budget: int, as_json: bool) -> None:
+    """Print a note from which a fresh session can carry on, with keys and tokens masked.
+
+    SESSION is a log's path, a session's id or a unique start of one. Default: this repository's latest.
+    `compactkit launch AGENT --from SESSION` starts any agent with the note.
+    """
+    place = Place.here()
+    session = sessions.find(place, name)
+    text = note(place, session, budget)
+    if as_json:
+        print_json({"agent": session.agent.name, "session": session.id, "text": text})
+    else:
+        say(text)

@@ -1,0 +1,169 @@
+import shlex
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import click
+import yaml
+from click.shell_completion import CompletionItem
+
+from compactkit import config
+from compactkit.agents import AGENTS, having
+from compactkit.commands.common import WindowValue, WithAgentArguments, json_option, print_json, say, warn
+from compactkit.launch import pane, session
+from compactkit.launch.members import Misuse, Wish
+from compactkit.launch.session import Outcome
+from compactkit.launch.tmux import Tmux, session_name
+from compactkit.model.errors import UserError
+from compactkit.model.place import Place
+from compactkit.model.tokens import Window
+from compactkit.runtime.text import printable
+
+_CLASHES = {
+    "--print": ("--here", "--restart", "--from", "--json"),
+    "--here": ("--detach", "--restart", "--json", "-L"),
+    "--restart": ("--from",),
+}
+
+
+class _Launch(WithAgentArguments):
+    def invoke(self, ctx: click.Context) -> Any:
+        given = {word for param in self.params if ctx.params[str(param.name)] for word in param.opts}
+        try:
+            for option, others in _CLASHES.items():
+                if option in given and (other := next(filter(given.__contains__, others), None)):
+                    raise Misuse(f"{option} does not go with {other}.")
+            if "--wait" in given and "--restart" not in given:
+                raise Misuse("--wait goes with --restart.")
+            return super().invoke(ctx)
+        except Misuse as error:
+            ctx.fail(printable(str(error)))
+
+
+def _complete(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    return [CompletionItem(agent.name) for agent in having("launch") if agent.name.startswith(incomplete)]
+
+
+@click.command(cls=_Launch)
+@click.argument("names", nargs=-1, metavar="[AGENT]... [-- AGENT_ARGS]", shell_complete=_complete)
+@click.option("--window", type=WindowValue(), help="Such as 200k, 0.5M or auto. Default: the config's.")
+@click.option("--name", help="The tmux session's name. Default: one for this repository.")
+@click.option("--detach", "-d", is_flag=True, help="Do not attach.")
+@click.option("--restart", is_flag=True, help="Resume the running conversation with the window, if the agent is idle.")
+@click.option("--wait", is_flag=True, help="With --restart, wait until the agent is idle.")
+@click.option("--from", "source", metavar="SESSION", help="Start with a handoff note: a log, an id, or `latest`.")
+@click.option("-L", "socket", metavar="SOCKET", help="The tmux server's socket name.")
+@click.option("--print", "as_yaml", is_flag=True, help="Print a tmuxp workspace, and start nothing.")
+@click.option("--here", is_flag=True, help="Run one agent in this terminal, without tmux.")
+@json_option
+def launch(
+    names: tuple[str, ...],
+    args: list[str],
+    window: Window | None,
+    name: str | None,
+    detach: bool,
+    restart: bool,
+    wait: bool,
+    source: str | None,
+    socket: str | None,
+    as_yaml: bool,
+    here: bool,
+    as_json: bool,
+) -> None:
+    """Start agents in tmux with the window in force, or go back to them.
+
+    AGENT is an agent, or a name from the config's `launch` list. The default is that list, else the agents that are
+    running, else the first that is installed. Each starts in the repository's root, with your environment.
+
+    \b
+    Examples:
+      compactkit launch claude --window 200k -- --model opus
+      compactkit launch claude --window 400k --restart
+      compactkit launch copilot --from latest
+    """
+    place = Place.here()
+    settings = config.load(place.root)
+    wish = Wish(names, window, args, None if source is None else _note(place, source))
+    if as_yaml:
+        workspace = session.portable(place, settings, wish, session_name(place.root, name))
+        click.echo(yaml.safe_dump(workspace, sort_keys=False, width=sys.maxsize), nl=False)
+        return
+    if here:
+        ready = session.here(place, settings, wish, name)
+        for warning in ready.warnings:
+            warn(warning)
+        sys.exit(pane.serve(ready.slot.folder, ready.order))
+    tmux = Tmux(session_name(place.root, name), socket, place.env)
+    outcomes = session.launch(place, settings, wish, tmux, restarting=restart)
+    if wait:
+        outcomes = [
+            _wait(
+                outcome, lambda one: session.launch(place, settings, replace(wish, names=[one]), tmux, restarting=True)
+            )
+            for outcome in outcomes
+        ]
+    _report(outcomes, tmux, as_json, attach=not (detach or as_json) and sys.stdin.isatty() and sys.stdout.isatty())
+
+
+def _note(place: Place, source: str) -> str:
+    from compactkit.history.handoff import note_for
+
+    return note_for(place, None if source == "latest" else source)
+
+
+def _wait(outcome: Outcome, again: Callable[[str], list[Outcome]]) -> Outcome:
+    said = None
+    while outcome.waits_for:
+        if outcome.waits_for != said:
+            said = outcome.waits_for
+            say(f"{outcome.record.name}: waiting for {said}. Ctrl-C gives up.", err=True)
+        time.sleep(0.5)
+        [outcome] = again(outcome.record.name)
+    return outcome
+
+
+def _report(outcomes: list[Outcome], tmux: Tmux, as_json: bool, *, attach: bool) -> None:
+    warnings = [warning for outcome in outcomes for warning in outcome.warnings]
+    if as_json:
+        print_json({"session": tmux.session, "attach": tmux.way_in(), "agents": list(map(_as_json, outcomes))})
+    else:
+        for outcome in outcomes:
+            say(_line(outcome))
+        for warning in warnings:
+            warn(warning)
+    if waiting := [
+        f"{one.record.name} was not restarted: waiting for {one.waits_for}" for one in outcomes if one.waits_for
+    ]:
+        raise UserError("; ".join(waiting), "Run this again when it is idle, or add --wait.")
+    if attach:
+        if warnings:
+            click.pause("Press any key to go on.")  # tmux is about to cover them
+        sys.stdout.flush()
+        tmux.enter()
+    if not as_json:
+        say(f"To see it: {shlex.join(tmux.way_in())}")
+
+
+def _line(outcome: Outcome) -> str:
+    record = outcome.record
+    action = "already running" if outcome.action in ("running", "waiting") else outcome.action
+    window = f"a window of {record.window:,}" if record.window else "its own window"
+    trigger = f" (compacts at {record.compacts_at:,})" if record.compacts_at not in (None, record.window) else ""
+    note = " and a handoff note" if record.note and outcome.action == "started" else ""
+    return f"{record.name}: {AGENTS[record.agent].title} {action} with {window}{trigger}{note}."
+
+
+def _as_json(outcome: Outcome) -> dict[str, Any]:
+    record = outcome.record
+    return {
+        "name": record.name,
+        "agent": record.agent,
+        "action": outcome.action,
+        "asked": record.asked,
+        "window": record.window,
+        "compacts_at": record.compacts_at,
+        "waits_for": outcome.waits_for,
+        "warnings": list(outcome.warnings),
+    }

@@ -1,0 +1,73 @@
+import sys
+
+import click
+
+from compactkit.commands import changes
+from compactkit.commands.common import json_option, print_json, say
+from compactkit.config import CONFIG
+from compactkit.history.learn import Proposal, propose
+from compactkit.install.init import add_rules
+from compactkit.install.plan import Plan
+from compactkit.install.planner import Installation
+from compactkit.install.receipt import SHARED
+from compactkit.install.writer import locked
+from compactkit.model.place import Place
+from compactkit.model.times import local_time
+from compactkit.runtime.project import RULES
+from compactkit.runtime.text import counted
+
+_MOST_PLACES = 4
+
+
+@click.command()
+@json_option
+def learn(as_json: bool) -> None:
+    """Propose lasting rules: your pins, and what you have had to say in more than one session.
+
+    In a terminal it asks about each, and adds those that you accept to .compactkit/rules.md. Otherwise it only lists.
+    """
+    place = Place.here()
+    proposals = propose(place)
+    if as_json:
+        print_json({"proposals": [_as_object(proposal) for proposal in proposals]})
+        return
+    asking, accepted = sys.stdin.isatty() and sys.stdout.isatty(), []
+    for proposal in proposals:
+        _print(proposal)
+        if asking and click.confirm("  Add it to your rules?"):
+            accepted.append(proposal.text)
+    if not proposals:
+        say("Nothing to propose: this repository's sessions hold no new pin, and no instruction that you repeated.")
+    elif not asking:
+        say(f"Nothing was written. Run this in a terminal to choose, or copy what you want into {RULES}.")
+    elif accepted:
+        _write(place, accepted)
+
+
+def _write(place: Place, rules: list[str]) -> None:
+    with locked(place.root):
+        plan = Plan(place)
+        add_rules(plan, rules)
+        if (place.root / CONFIG).exists() and (place.root / SHARED).exists():
+            Installation(plan).sync()
+        else:
+            plan.note("This repository is not set up, so only the plugin reads these rules. Run `compactkit init`.")
+        plan.apply()
+    changes.show_changes(plan)
+    changes.show_notes(plan)
+
+
+def _print(proposal: Proposal) -> None:
+    say(proposal.text, bold=True)
+    say(f"  {'pinned' if proposal.pinned else 'said'} in {counted(proposal.sessions, 'session')}:")
+    for session, message in proposal.places[-_MOST_PLACES:]:
+        say(f"    {local_time(message.time)}  {session.agent.name} {session.id[:13]}, line {message.line}")
+
+
+def _as_object(proposal: Proposal) -> dict[str, object]:
+    places = [
+        {"agent": session.agent.name, "session": session.id, "file": said.file or session.path}
+        | {"line": said.line, "time": said.time, "text": said.text}
+        for session, said in proposal.places
+    ]
+    return {"text": proposal.text, "pinned": proposal.pinned, "sessions": proposal.sessions, "said": places}

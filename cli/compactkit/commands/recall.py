@@ -1,0 +1,53 @@
+from dataclasses import asdict, replace
+
+import click
+
+from compactkit import sessions
+from compactkit.commands.common import json_option, print_json, say
+from compactkit.history import recall as history
+from compactkit.history.recall import HEADING, Passage
+from compactkit.model.place import Place
+from compactkit.model.times import local_time
+from compactkit.runtime.text import counted
+from compactkit.sessions import Session
+
+_LABEL_ROOM = 50
+
+
+@click.command()
+@click.argument("words", metavar="QUERY", nargs=-1)
+@click.option("--session", "name", metavar="SESSION", help="A log's path, or an id. Default: this repository's latest.")
+@click.option("--open", "where", metavar="LINE", help="Print the match at this place whole.")
+@click.option("--limit", type=click.IntRange(1, 1000), default=8, show_default=True, help="The most matches.")
+@click.option("--budget", type=click.IntRange(500), default=4000, show_default=True, help="The most characters.")
+@json_option
+def recall(words: tuple[str, ...], name: str | None, where: str | None, limit: int, budget: int, as_json: bool) -> None:
+    """Search a session's messages, commands and tool output, including what compaction removed.
+
+    Plain words are ranked by relevance. An identifier, a path or a "quoted phrase" must match exactly.
+    """
+    query = " ".join(words)
+    if not (query.strip() or where):
+        raise click.UsageError("Give a QUERY, or --open LINE.")
+    session = sessions.find(Place.here(), name)
+    matches = history.whole(session, where) if where else []
+    for passage in [] if where else history.search(session, query, limit):
+        match = replace(passage, text=history.excerpt(passage.text, query))
+        budget -= len(match.text) + _LABEL_ROOM
+        if budget < 2 * _LABEL_ROOM and matches:
+            break
+        matches.append(match)
+    if as_json:
+        print_json({"session": session.id, "matches": [asdict(match) for match in matches]})
+        return
+    how = " Add --open LINE for one whole." if matches and not where else ""
+    say(f"{HEADING} {counted(len(matches), 'passage') if matches else 'no match'} in session {session.id[:13]}.{how}")
+    for match in matches:
+        say(f"\n[{_place(match, session)}] {local_time(match.time)} {match.role}", bold=True)
+        say(match.text)
+
+
+def _place(match: Passage, session: Session) -> str:
+    if match.file == session.path:
+        return str(match.line)
+    return f"{match.file.name if match.file.is_relative_to(session.path.with_suffix('')) else match.file}:{match.line}"

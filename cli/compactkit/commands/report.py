@@ -1,0 +1,86 @@
+import sys
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from compactkit.agents import AGENTS
+from compactkit.commands.common import agent_choice, json_option, print_json, say, warn
+from compactkit.commands.selecting import all_option, paths_argument, progress_bar
+from compactkit.model.data import data_text
+from compactkit.model.errors import UserError
+from compactkit.model.place import Place
+from compactkit.model.times import parse_since
+from compactkit.report import data, terminal
+from compactkit.report.scan import Report, scan
+from compactkit.sessions.selection import select
+
+
+def _since(context: click.Context, parameter: click.Parameter, value: str | None) -> datetime | None:
+    try:
+        return None if value is None else parse_since(value)
+    except UserError as error:
+        raise click.BadParameter(f"{error}. {error.fix}") from error
+
+
+@click.command()
+@paths_argument
+@all_option
+@click.option("--agent", "agents", multiple=True, type=agent_choice("logs"), help="Only this agent. Repeatable.")
+@click.option("--since", metavar="WHEN", callback=_since, help="Such as 12h, 7d, today or 2026-12-01.")
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print one row per event as CSV.")
+@click.option("--html", metavar="FILE", type=click.Path(path_type=Path, dir_okay=False), help="Write a page of charts.")
+@click.option("--with-text", is_flag=True, help="Put the summaries in the page. By default it holds no conversation.")
+@click.option("--schema", is_flag=True, help="Print the JSON Schema of --json.")
+def report(
+    paths: tuple[Path, ...],
+    everywhere: bool,
+    agents: tuple[str, ...],
+    since: datetime | None,
+    as_json: bool,
+    as_csv: bool,
+    html: Path | None,
+    with_text: bool,
+    schema: bool,
+) -> None:
+    """List the compactions in session logs, and what needs action.
+
+    PATH is a log, or a folder to search. Default: this repository's sessions, of every agent.
+    """
+    if as_json and as_csv:
+        raise click.UsageError("Give --json or --csv, not both.")
+    if schema:
+        click.echo(data_text(data.SCHEMA), nl=False)
+        return
+    place = Place.here()
+    sessions, skipped = select(place, paths, everywhere, [AGENTS[name] for name in agents])
+    if html and html.exists() and any(html.samefile(session.path) for session in sessions):
+        raise UserError("the page would overwrite a session log", "Name another file after --html.", html)
+    with progress_bar() as progress:
+        found = scan(sessions, skipped, since, sizes=bool(html), text=with_text, progress=progress)
+    if html:
+        _write_page(found, html)
+    if as_json:
+        print_json(data.as_object(found))
+    elif as_csv:
+        data.write_csv(found, sys.stdout)
+        for skip in found.skipped:
+            warn(f"skipped {skip.file}: {skip.reason}")
+    elif not (sessions or skipped):
+        say("No session logs were found." + ("" if paths or everywhere else " --all reads those of every repository."))
+    elif not html:
+        for line, colour in terminal.lines(found, place):
+            say(line, fg=colour) if colour else say(line)
+
+
+def _write_page(found: Report, path: Path) -> None:
+    from compactkit.install.writer import write_all
+    from compactkit.report.cells import headline
+    from compactkit.report.page import page
+
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_text(page(found), encoding="utf-8")
+    else:
+        write_all([(path.resolve(), page(found))])
+    say(f"{headline(found)}\nWrote {path}", err=True)

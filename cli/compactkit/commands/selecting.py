@@ -1,0 +1,38 @@
+"""What `report` and `tune` share in choosing and reading many logs."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from compactkit.sessions.many import Progress
+
+if TYPE_CHECKING:
+    import rich.progress
+
+paths_argument = click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
+all_option = click.option("--all", "everywhere", is_flag=True, help="Read the sessions of every repository.")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """On a terminal, from the first step on, and gone again afterwards."""
+    with ExitStack() as stack:
+
+        @cache
+        def bar() -> "rich.progress.Progress":
+            import rich.console
+            import rich.progress
+
+            shown = rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True)
+            shown.add_task("Reading logs")
+            return stack.enter_context(shown)
+
+        def show(done: int, total: int) -> None:
+            bar().update(bar().task_ids[0], completed=done, total=total)
+
+        yield show if sys.stderr.isatty() else None

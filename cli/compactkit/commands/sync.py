@@ -1,0 +1,34 @@
+import click
+
+from compactkit.commands import changes
+from compactkit.commands.common import json_option, print_json, say
+from compactkit.install.planner import plan_sync
+from compactkit.install.writer import locked
+from compactkit.model.errors import UserError
+from compactkit.model.place import Place
+from compactkit.runtime.text import counted
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Change nothing: show any drift, and exit 1 if there is some.")
+@json_option
+def sync(check: bool, as_json: bool) -> None:
+    """Bring the installed files in line with .compactkit/config.yaml and rules.md.
+
+    Run it after you edit either, and after you upgrade or move compactkit.
+    """
+    place = Place.here()
+    with locked(place.root):
+        plan = plan_sync(place)
+        if not check:
+            plan.apply()
+            changes.remember_installation(place)
+    if as_json:
+        print_json(changes.as_object(plan, not check))
+    else:
+        (changes.show_diff if check else changes.show_changes)(plan)
+        changes.show_notes(plan)
+        if not plan.changes:
+            say("Everything is in line with the config.")
+    if check and plan.changes:
+        raise UserError(f"drift from the config in {counted(len(plan.changes), 'file')}", "Run `compactkit sync`.")

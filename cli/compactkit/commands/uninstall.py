@@ -1,0 +1,30 @@
+import click
+
+from compactkit.commands import changes
+from compactkit.commands.common import json_option, print_json, say
+from compactkit.config import CONFIG
+from compactkit.install.planner import plan_uninstall
+from compactkit.install.writer import locked
+from compactkit.model.place import Place
+
+
+@click.command()
+@click.option("--purge", is_flag=True, help="Also remove your config and rules.")
+@click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
+@json_option
+def uninstall(purge: bool, dry_run: bool, as_json: bool) -> None:
+    """Take out what compactkit put in, and nothing else. Your own edits stay."""
+    place = Place.here()
+    with locked(place.root):
+        plan = plan_uninstall(place, purge)
+        if not dry_run:
+            plan.apply()
+    if as_json:
+        print_json(changes.as_object(plan, not dry_run))
+        return
+    (changes.show_diff if dry_run else changes.show_changes)(plan)
+    changes.show_notes(plan)
+    if not plan.changes:
+        say("compactkit has nothing installed here.")
+    if not dry_run and (place.root / CONFIG).exists():
+        say("Your config and rules stay in .compactkit/. `compactkit uninstall --purge` removes them too.")

@@ -1,0 +1,83 @@
+import signal
+from dataclasses import asdict
+from functools import partial
+
+import click
+
+from compactkit import config
+from compactkit.agents import AGENTS
+from compactkit.commands.common import agent_choice, json_option, print_json, say
+from compactkit.model.errors import UserError
+from compactkit.model.place import Place
+from compactkit.verify.proof import Proof, prove
+
+_LIMIT = "A scripted model shows what the agent sends, not what a real model obeys."
+_CHECKS = {"brief": "the brief, once", "rules": "your rules", "pins": "a pinned line", "words": "a rule typed earlier"}
+_STATUS = {
+    "passed": ("passed", "green"),
+    "failed": ("FAILED", "red"),
+    "missing": ("not checked", "yellow"),
+    "impossible": ("not possible", "yellow"),
+}
+
+
+@click.command()
+@click.option(
+    "--agent",
+    "names",
+    multiple=True,
+    type=agent_choice("setup"),
+    help="The agent to run; repeat it for several. Default: the agents in the config.",
+)
+@json_option
+def verify(names: tuple[str, ...], as_json: bool) -> None:
+    """Prove with the real agent that the brief arrives.
+
+    Runs the agent from PATH in a scratch home folder, on a scratch copy of compactkit's files, against a scripted model
+    on this machine. It types a rule, forces a compaction whose summary leaves the rule out, and reads the next request.
+    It needs no key and spends no tokens.
+    """
+    _clean_up_when_ended()
+    place = Place.here()
+    proofs = []
+    for name in dict.fromkeys(names or _configured(place)):
+        proofs.append(prove(place, AGENTS[name]))
+        if not as_json:
+            _show(proofs[-1])
+    statuses = {proof.status for proof in proofs}
+    # A team's config may list agents that this machine lacks. That fails only when they were asked for by name.
+    ok = statuses == {"passed"} if names else "passed" in statuses and "failed" not in statuses
+    if as_json:
+        print_json({"ok": ok, "agents": [asdict(proof) for proof in proofs], "limit": _LIMIT})
+    elif "passed" in statuses:
+        say(f"{_LIMIT}\nYour own agent settings were left out: `compactkit doctor` checks those.")
+    if not ok:
+        raise click.exceptions.Exit(1)
+
+
+def _clean_up_when_ended() -> None:
+    """The agent has a session of its own, so it would outlive a kill or a closed terminal. Both now act as Ctrl-C."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        before = signal.signal(number, signal.default_int_handler)
+        click.get_current_context().call_on_close(partial(signal.signal, number, before))
+
+
+def _configured(place: Place) -> list[str]:
+    loaded = config.load(place.root)
+    if loaded is None or not loaded.agents:
+        raise UserError("this repository is not set up for any agent", "Run `compactkit init`.")
+    return list(loaded.agents)
+
+
+def _show(proof: Proof) -> None:
+    word, colour = _STATUS[proof.status]
+    say(f"{AGENTS[proof.agent].title}{f' {proof.version}' if proof.version else ''}: {word}", fg=colour, bold=True)
+    if proof.checks:
+        say("  The first request after a forced compaction held:")
+    for check, held in proof.checks.items():
+        say(f"    {'n/a' if held is None else 'yes' if held else 'NO':4} {_CHECKS[check]}")
+    if proof.cause:
+        say(f"  Cause: {proof.cause}\n  Fix: {proof.fix}", err=True)
+    elif proof.note:
+        say(f"  Not checked: {proof.note}")
+    say()
