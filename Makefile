@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+OLDEST = 3.11
+NEWEST = 3.15
+OLDEST_FOR_HOOK = 3.9
+
+.PHONY: demo test lint test-pythons bench setup
+
+demo: $(VENV)/.installed
+	@$(BIN)/python scripts/demo.py
+
+test: lint
+	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	shellcheck hooks/*.sh .ci/run scripts/find-python scripts/install-*
+
+# The hook and the plugin on the oldest Python that they support, then everything on both ends of the package's range.
+test-pythons: test-hook-python test-python-$(OLDEST) test-python-$(NEWEST)
+
+test-hook-python: setup
+	python=$$(scripts/find-python $(OLDEST_FOR_HOOK)) && $(BIN)/pytest -q -n auto --maxprocesses 4 tests/hook --hook-python "$$python"
+
+test-python-%:
+	python=$$(scripts/find-python $*) && $(MAKE) test PYTHON="$$python" VENV=.venv-$*
+
+bench: setup
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.retention
+
+setup: $(VENV)/.installed tests/agents/bin/.installed
+	@scripts/install-tools
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+tests/agents/bin/.installed: tests/agents/package.json
+	scripts/install-tools
+	scripts/install-agents

@@ -1,0 +1,119 @@
+"""Each speed figure as a ratio to its baseline in the same run, with peak memory. `make bench` runs it.
+
+A ratio is the median over pairs of runs, back to back, with the files in the page cache.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from benchmarks.corpus import write_corpus, write_log
+
+EVERY_ROW = "import json, sys\nfor path in sys.argv[1:]:\n    for line in open(path, 'rb'):\n        json.loads(line)"
+PEAK = """import os, sys
+pid = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
+print(os.wait4(pid, 0)[2].ru_maxrss, file=sys.stderr)"""
+
+
+class Bench:
+    def __init__(self, scratch):
+        self.repo, self.programs = scratch / "repo", Path(sys.executable).parent
+        self.env = {"HOME": str(scratch), "PATH": f"{self.programs}:/usr/bin:/bin", "LANG": "C.UTF-8"}
+        self.env["COMPACTKIT_SYSTEM_DIR"] = str(scratch / "etc")
+        self.repo.mkdir()
+        self.run(["git", "init", "-q"])
+        self.run(["compactkit", "init", "--agent=claude", "--agent=copilot", "--agent=gemini", "--rule=Be brief."])
+
+    def run(self, command, stdin=b"", **how):
+        how = {"stdout": subprocess.DEVNULL, **how}
+        return subprocess.run(command, input=stdin, cwd=self.repo, env=self.env, check=True, **how)
+
+    def seconds(self, command, stdin):
+        start = time.perf_counter()
+        self.run(command, stdin, stderr=subprocess.DEVNULL)
+        return time.perf_counter() - start
+
+    def hook(self, file, event):
+        entry = json.loads((self.repo / file).read_text())["hooks"][event][0]
+        return ["sh", "-c", entry.get("bash") or entry["hooks"][0]["command"]]
+
+    def compare(self, name, command, baseline, target, runs, payload=None, expect=b""):
+        stdin = json.dumps(payload, separators=(",", ":")).encode() if payload else b""
+        # A small parent measures the peak: a child starts out with its parent's.
+        program = shutil.which(command[0], path=self.env["PATH"])
+        peak = self.run(
+            [sys.executable, "-IS", "-c", PEAK, program, *command[1:]],
+            stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+        if expect not in peak.stdout:
+            sys.exit(f"{name}: the command did not do its job: {peak.stdout[:200]!r} {peak.stderr[:200]!r}")
+        pairs = [(self.seconds(command, stdin), self.seconds(baseline[1], stdin)) for _ in range(runs)]
+        ratio, took = median(ours / theirs for ours, theirs in pairs), median(ours for ours, _ in pairs)
+        megabytes = int(peak.stderr.split()[-1]) / 1000
+        verdict = "" if target is None or ratio <= target else "  SHORT"
+        print(
+            f"{name:36}{baseline[0]:22}{took * 1e3:8.1f}{ratio:7.2f}{target or '-':>7}{megabytes:8.0f}{verdict}",
+            flush=True,
+        )
+
+
+def measure(bench, small, large, corpus):
+    def every_row(*paths):
+        return "json.loads, every row", [sys.executable, "-IS", "-c", EVERY_ROW, *map(str, paths)]
+
+    start = "python -IS, json", [sys.executable, "-I", "-S", "-c", "import json"]
+    shell, click = ("sh -c true", ["sh", "-c", "true"]), ("import click", [sys.executable, "-c", "import click"])
+    claude, kit = bench.hook(".claude/settings.json", "SessionStart"), "compactkit"
+    print(f"{'':36}{'baseline':22}{'ms':>8}{'ratio':>7}{'target':>7}{'peak MB':>8}")
+    for name, log, baseline, target, runs in (
+        ("100 MB", large, every_row(large), 0.4, 21),
+        ("1 MB", small, start, 4, 40),
+    ):
+        payload = {"source": "compact", "transcript_path": str(log)}
+        bench.compare(f"hook, {name} log", claude, baseline, target, runs, payload, b"Never push to main")
+    copilot = bench.hook(".github/hooks/compactkit.json", "postToolUse")
+    bench.compare("Copilot hook, nothing pending", copilot, shell, 5, 200, {"sessionId": "s"})
+    history = {"llm_request": {"messages": [{"role": "user", "content": "word " * 20_000}]}}
+    bench.compare(
+        "Gemini hook, 100 kB, uncompressed",
+        bench.hook(".gemini/settings.json", "BeforeModel"),
+        start,
+        None,
+        40,
+        history,
+    )
+    status = {"transcript_path": str(large), "model": {"id": "claude-opus-5-6"}}
+    line = ["sh", ".compactkit/hook.sh", "claude", "statusline"]
+    bench.compare("statusline, 100 MB log seen before", line, start, 4, 40, status, b"compactions")
+    for name, query in (("words", "why did the socket timeout test fail"), ("identifier", "_check_not_closed")):
+        command = [kit, "recall", query, "--session", str(large)]
+        bench.compare(f"recall, 100 MB log, {name}", command, every_row(large), 1, 15, expect=b"passages")
+    rows = every_row(*corpus.rglob("*.jsonl"))
+    bench.compare("report --json, 1 GB", [kit, "report", "--json", str(corpus)], rows, 0.25, 5, expect=b'"applied"')
+    bench.compare("report --html, 1 GB", [kit, "report", "--html", "page.html", str(corpus)], rows, 0.5, 5)
+    bench.compare("compactkit --help", [kit, "--help"], click, 2, 30, expect=b"Usage")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, size in (("small", "a 1 MB log"), ("large", "a 100 MB log"), ("corpus", "a folder with 1 GB of logs")):
+        parser.add_argument(f"--{name}", type=os.path.abspath, help=f"{size}, in place of the made-up one")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        small = given.small or write_log(scratch / "small.jsonl", 10**6)
+        large = given.large or write_log(scratch / "large.jsonl", 10**8)
+        measure(Bench(scratch), small, large, Path(given.corpus or write_corpus(scratch / "corpus", 10**9)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Records a repository as this release installs it, for later releases to open, upgrade and uninstall."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from compactkit import __version__
+from compactkit.agents import having
+
+BEFORE = {
+    "AGENTS.md": "# Shop\r\nRun `make` first.",
+    ".claude/settings.json": '{\n\t"hooks": { },\n\t"autoCompactWindow": 3e5\n}\n',
+    ".claude/agents/reviewer.md": "---\nname: reviewer\ndescription: Reviews: code\n---\nReview.\n",
+    ".codex/config.toml": "[tui]\nanimations = false\n",
+    ".gemini/settings.json": '{"context": {"fileName": ["GEMINI.md"]}} // mine\n',
+}
+CONFIG = "\nbudget: 8000\nhistory: on\ninclude: [AGENTS.md]\nlaunch: {layout: panes, agents: [{agent: claude}]}\n"
+
+with tempfile.TemporaryDirectory() as scratch:
+    root = Path(scratch, "shop")
+    for name, text in BEFORE.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(text.encode())
+
+    def compactkit(*arguments):
+        env = {"HOME": scratch, "PATH": os.defpath}
+        subprocess.run([sys.executable, "-m", "compactkit", *arguments], cwd=root, env=env, check=True)
+
+    compactkit(
+        "init", "--window=200k", "--rule=Never push to main.", *(f"--agent={one.name}" for one in having("setup"))
+    )
+    with (root / ".compactkit/config.yaml").open("a") as file:
+        file.write(CONFIG)
+    compactkit("window", "120k", "--subagent=reviewer")
+    files = sorted(path for path in root.rglob("*") if path.is_file())
+    installed = {str(path.relative_to(root)): path.read_bytes().decode() for path in files}
+
+fixture = Path(__file__).parents[1] / f"tests/fixtures/release-{__version__}.json"
+fixture.parent.mkdir(exist_ok=True)
+fixture.write_text(json.dumps({"before": BEFORE, "installed": installed}, indent=1) + "\n")

@@ -1,0 +1,87 @@
+"""Every test runs with a scratch HOME, an allow-listed environment, a private tmux folder and no agent on PATH."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import isolation
+from tests.support.run import CHECKOUT, git
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("FUZZ_EXAMPLES", "100")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--hook-python", help="Run the hook and the plugin with this interpreter, such as Python 3.9.")
+
+
+def pytest_configure(config):
+    config.loopback_only = hasattr(config, "workerinput") or isolation.leave_only_loopback()
+
+
+def pytest_report_header(config):
+    return f"network: {'loopback only' if config.loopback_only else 'NOT isolated, the system does not allow it'}"
+
+
+@pytest.fixture(scope="session")
+def system_tools(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tools")
+    isolation.link_system_tools(folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, system_tools, monkeypatch):
+    home, scratch = tmp_path / "home", tmp_path / "tmp"
+    home.mkdir()
+    scratch.mkdir()
+    monkeypatch.chdir(scratch)
+    # A socket's path must be short, so this folder is not under tmp_path.
+    sockets = tempfile.mkdtemp(prefix="ck", dir="/tmp")
+    allowed = {
+        "HOME": str(home),
+        "TMPDIR": str(scratch),
+        "TMUX_TMPDIR": sockets,
+        "PATH": f"{Path(sys.executable).parent}:{system_tools}",
+        "LANG": "C.UTF-8",
+        "TERM": "xterm-256color",
+        "TZ": "UTC",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "COMPACTKIT_DEBUG": "1",
+        "COMPACTKIT_SYSTEM_DIR": str(tmp_path / "etc"),
+    }
+    with mock.patch.dict(os.environ, allowed, clear=True):
+        yield home
+    shutil.rmtree(sockets)
+
+
+@pytest.fixture
+def repo(tmp_path, home, monkeypatch):
+    """An empty git repository, which is also the working folder."""
+    root = tmp_path / "repo"
+    root.mkdir()
+    monkeypatch.chdir(root)
+    git("init", "-q", "-b", "main")
+    return root
+
+
+@pytest.fixture
+def real_agents(home):
+    """Puts the pinned agents on PATH."""
+    folder = CHECKOUT / "tests/agents/bin"
+    assert (folder / "claude").exists(), "The pinned agents are missing: run `make setup`."
+    os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
+    return folder

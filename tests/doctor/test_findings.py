@@ -1,0 +1,226 @@
+"""Each case is a fault and its nearest healthy neighbour. A name in capitals is a variable; any other is a file."""
+
+# ruff: noqa: E501 (a case reads best on one or two lines)
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.run import CHECKOUT, kit_json, write
+
+VAR, KEY = "CLAUDE_CODE_AUTO_COMPACT_WINDOW", "autoCompactWindow"
+CLAUDE, CODEX, GEMINI = ".claude/settings.json", "~/.codex/config.toml", "~/.gemini/settings.json"
+HOOKS = {"claude": CLAUDE, "codex": "~/.codex/hooks.json", "gemini": GEMINI}
+FLAT_HOOKS = {"copilot": "~/.copilot/hooks/own.json", "cursor": ".cursor/hooks.json"}
+CONTEXT = """echo '{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "x"}}'"""
+TOP_LEVEL_CONTEXT = """echo '{"additionalContext": "x"}'"""
+LIMIT = "model_auto_compact_token_limit"
+
+
+def hook(agent, event, command="true", matcher=None, **more):
+    handler = {"type": "command", "command": command, **more}
+    if agent in FLAT_HOOKS:
+        return {FLAT_HOOKS[agent]: {"version": 1, "hooks": {event: [handler]}}}
+    return {
+        HOOKS[agent]: {"hooks": {event: [{**({} if matcher is None else {"matcher": matcher}), "hooks": [handler]}]}}
+    }
+
+
+def after(command, **more):
+    return hook("claude", "SessionStart", command, "compact", **more)
+
+
+def subagent(lines, folder=".claude"):
+    return {f"{folder}/agents/own.md": f"---\nname: own\ndescription: Reads: logs\n{lines}\n---\nRead.\n"}
+
+
+def settings(**values):
+    return {CLAUDE: values}
+
+
+def plugin(enabled):
+    return after("echo rules") | {
+        "~/.claude/settings.json": {"enabledPlugins": {"kit@market": enabled}},
+        "~/.claude/plugins/installed_plugins.json": {"plugins": {"kit@market": [{"installPath": "kit"}]}},
+        "kit/hooks/hooks.json": after("echo rules")[CLAUDE],
+    }
+
+
+def antigravity(*handlers):
+    return {".agents/hooks.json": {"own": {"PreInvocation": list(handlers)}}}
+
+
+# fmt: off
+CASES = {
+    "claude": [
+        ("window-invalid", settings(autoCompactWindow="200k"), settings(autoCompactWindow=200_000)),
+        ("window-invalid", {"~/.claude/settings.json": {"modelSettings": {"other": {KEY: 50_000}}}},
+            {"~/.claude/settings.json": {"modelSettings": {"other": {KEY: "auto"}}}}),
+        ("window-invalid", {VAR: "lots"}, {VAR: ""}),
+        ("window-raised", {VAR: "200"}, {VAR: "200000"}),
+        ("window-spelling", settings(env={VAR: "200k"}), settings(env={VAR: "200000"})),
+        ("window-unread", {"~/.claude.json": {KEY: 200_000}}, {"~/.claude.json": {"theme": "dark"}}),
+        ("window-unread", {"DISABLE_AUTO_COMPACT": "2"}, {"DISABLE_AUTO_COMPACT": "0"}),
+        ("window-unread", settings(autocompactWindow=200_000), settings(autoCompactWindow=200_000)),
+        ("window-unread", {CLAUDE: {VAR: "200000"}}, settings(env={VAR: "200000"})),
+        ("window-outranked", {VAR: "300000", **settings(autoCompactWindow=200_000)}, {VAR: "300000"}),
+        ("window-capped", {VAR: "500000", "ANTHROPIC_MODEL": "claude-opus-4-6"}, {VAR: "500000"}),
+        ("window-tight", {VAR: "200000", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "20"}, {VAR: "100000"}),
+        ("window-tight", {VAR: "100000", "CLAUDE.md": "word " * 20_000}, {VAR: "200000", "CLAUDE.md": "word " * 20_000}),
+        ("compaction-off", settings(autoCompactEnabled=False), settings(autoCompactEnabled=True)),
+        ("no-threshold", settings(model="claude-haiku-4-5"), settings(model="claude-haiku-4-5", autoCompactWindow=150_000)),
+        ("model-unknown", settings(model="glm-5"), {"CLAUDE_CODE_MAX_CONTEXT_TOKENS": "128000", **settings(model="glm-5")}),
+        ("idle-compaction", {}, settings(autoCompactEnabled=False)),
+        ("settings-void", {CLAUDE: "// mine\n{}"}, {CLAUDE: "\ufeff{\r\n}\r\n"}),
+        ("settings-void", settings(idleCompaction="no"), settings(unheardOf="no")),
+        ("settings-fatal", {"../etc/claude-code/managed-settings.json": "{"}, {CLAUDE: "{"}),
+        ("settings-unread", {"~/.claude/settings.local.json": after("true")[CLAUDE]}, after("true")),
+        ("hooks-disabled", settings(disableAllHooks=True),
+            {**settings(disableAllHooks=True), ".claude/settings.local.json": {"disableAllHooks": False}}),
+        ("hooks-disabled", {"../etc/claude-code/managed-settings.json": {"allowManagedHooksOnly": True}},
+            settings(allowManagedHooksOnly=True)),
+        ("hook-malformed", settings(hooks={"SessionStart": [{"command": "true"}]}), after("true")),
+        ("hook-event-unknown", hook("claude", "sessionStart"), hook("claude", "SessionEnd")),
+        ("hook-event-unknown", hook("claude", "AfterCompact"), hook("claude", "PostCompact")),
+        ("hook-matcher", hook("claude", "SessionStart", matcher="Compact"), hook("claude", "SessionStart", matcher="resume|comp.*")),
+        ("hook-matcher", hook("claude", "PreCompact", matcher="compact"), hook("claude", "PreCompact", matcher="auto")),
+        ("hook-script-missing", after('python3 "$CLAUDE_PROJECT_DIR/a b.py"'),
+            {**after('python3 "$CLAUDE_PROJECT_DIR/a b.py"'), "a b.py": ""}),
+        ("hook-script-missing", {**after("./own.sh"), "own.sh": ""}, {**after("sh own.sh"), "own.sh": ""}),
+        ("hook-script-missing", after("absent-tool --flag"), after("[ -x ./own.sh ] && ./own.sh; cat <<EOF")),
+        ("hook-script-missing", after("cat", args=["$HOME/x"]), {**after("cat", args=["${CLAUDE_PROJECT_DIR}/x"]), "x": ""}),
+        ("hook-relative-path", after("cat notes.md"), after('cat "$CLAUDE_PROJECT_DIR"/notes.md')),
+        ("hook-unheard", hook("claude", "PostCompact", "echo Use tabs"), hook("claude", "PostCompact", "echo done >> log")),
+        ("hook-unheard", {**hook("claude", "PostCompact", "sh own.sh"), "own.sh": "cat rules.md\n"},
+            {**hook("claude", "PostCompact", "sh own.sh"), "own.sh": "cat > summary.json\n"}),
+        ("hook-unheard", hook("claude", "PreCompact", CONTEXT), hook("claude", "PreCompact", "echo Keep the rules")),
+        ("hook-unheard", after(TOP_LEVEL_CONTEXT), after(CONTEXT)),
+        ("hook-unheard", after("echo Use tabs >&2"), after("echo Use tabs")),
+        ("hook-over-cap", {**after("cat x"), "x": "😀" * 5_001}, {**after("cat x"), "x": "é" * 10_000}),
+        ("hook-unheard", after("echo '{Use tabs}'"), after("echo 'Use {tabs}'")),
+        ("hook-late", after("true", **{"async": True}), after("true")),
+        ("hook-blocks", hook("claude", "PreCompact", "exit 2"), hook("claude", "PreCompact", "exit 0")),
+        ("hook-start-only", hook("claude", "SessionStart", matcher="startup"), hook("claude", "SessionStart")),
+        ("hook-twice", plugin(True), plugin(False)),
+        ("hook-twice", {**after("sh .compactkit/hook.sh"), "~/.claude/settings.json": after("bash .compactkit/hook.sh")[CLAUDE]},
+            {**after("sh .compactkit/hook.sh"), "~/.claude/settings.json": after("sh .compactkit/hook.sh")[CLAUDE]}),
+        ("subagent-not-loaded", {".claude/agents/a.md": "\n---\nname: a\ndescription: d\n---\n"}, {".claude/agents/README.md": "# Ours"}),
+        ("subagent-not-loaded", {".claude/agents/a.md": "---\nname: a\n---\n"},
+            {".claude/agents/a.md": "\ufeff---\r\nname: a\r\ndescription:\r\n  Reads logs\r\n---\r\n"}),
+        ("subagent-hook", subagent("hooks:\n  SessionStart: []"), subagent("hooks:\n  PostToolUse: []")),
+        ("subagent-window-invalid", subagent(f"{KEY}: 99999"), subagent(f"{KEY}: 100000")),
+        ("subagent-window-invalid", subagent(f"{KEY}: 200000.5"), subagent(f"{KEY}: 200k")),
+        ("subagent-window-spelling", subagent(f"{KEY}: 200k"), subagent(f"{KEY}: 200000 # note")),
+        ("subagent-window-above", {VAR: "150000", **subagent(f"{KEY}: 200000")}, {VAR: "200000", **subagent(f"{KEY}: 200000")}),
+        ("subagent-window-unused", {**settings(agent="own"), **subagent(f"{KEY}: 200000")}, subagent(f"{KEY}: 200000")),
+        ("rules-switched-off", {"AGENTS.md": "Tabs.", "CLAUDE.md": "See `@AGENTS.md`."}, {"AGENTS.md": "Tabs.", "CLAUDE.md": "@AGENTS.md"}),
+        ("rules-switched-off", {"AGENTS.md": "Tabs.", "../CLAUDE.md": "Mine."}, {"AGENTS.md": "Tabs.", "CLAUDE.local.md": "\n"}),
+        ("rules-not-restored", {"api/CLAUDE.md": "Tabs."}, {"api/CLAUDE.md": "Tabs.", "CLAUDE.md": "@api/CLAUDE.md"}),
+        ("rules-not-restored", {".claude/rules/a.md": "---\npaths:\n- src/**\n---\nTabs."}, {".claude/rules/a.md": "Tabs."}),
+        ("config-invalid", {".compactkit/config.yaml": "agents: [nobody]"}, {}),
+        ("not-checked", {"CLAUDE.md": b"\xff\xfe"}, {"CLAUDE.md": "Tabs."}),
+    ],
+    "copilot": [
+        ("threshold-not-a-fraction", {"COPILOT_BACKGROUND_COMPACTION_THRESHOLD": "50"}, {"COPILOT_BACKGROUND_COMPACTION_THRESHOLD": "0.5"}),
+        ("compaction-off", {"~/.copilot/settings.json": {"contextManagementTools": True}}, {"~/.copilot/settings.json": {}}),
+        ("settings-fatal", {"COPILOT_PROVIDER_BASE_URL": "x", "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "200k"},
+            {"COPILOT_PROVIDER_BASE_URL": "x", "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "200000"}),
+        ("settings-void", {".github/hooks/a.json": "{"}, {".github/hooks/a.json": "{}"}),
+        ("untrusted", {".github/hooks/a.json": {"hooks": {"agentStop": []}}, "COPILOT_ALLOW_ALL": "1"},
+            {".github/hooks/a.json": {"hooks": {"agentStop": []}}, "COPILOT_ALLOW_ALL": "true"}),
+        ("hooks-disabled", {"~/.copilot/settings.json": {"disableAllHooks": True}}, {"~/.copilot/settings.json": {"disableAllHooks": False}}),
+        ("hook-matcher-empty", hook("claude", "PostToolUse", matcher=""), hook("claude", "PostToolUse", matcher="*")),
+        ("hook-matcher", hook("claude", "PreCompact", matcher="*"), hook("claude", "PreCompact")),
+        ("hook-start-only", after("echo Use tabs"), hook("claude", "SessionStart", matcher="startup")),
+        ("hook-event-unknown", hook("copilot", "postCompact"), hook("copilot", "preCompact")),
+        ("hook-script-missing", hook("copilot", "preToolUse", "absent-tool"), hook("copilot", "preToolUse")),
+        ("hook-unheard", hook("copilot", "postToolUse", CONTEXT), hook("copilot", "postToolUse", TOP_LEVEL_CONTEXT)),
+        ("hook-unheard", hook("copilot", "preCompact", "echo Use tabs"), hook("copilot", "preCompact")),
+        ("hook-over-cap", {**hook("copilot", "postToolUse", "cat x"), "x": "é" * 6_000}, {**hook("copilot", "sessionStart", "cat x"), "x": "é" * 6_000}),
+        ("hook-rival", hook("copilot", "userPromptSubmitted", TOP_LEVEL_CONTEXT), hook("copilot", "userPromptSubmitted")),
+        ("hook-twice", hook("copilot", "postToolUse") | hook("claude", "PostToolUse"), hook("copilot", "postToolUse")),
+        ("rules-twice", {"AGENTS.md": "Tabs.", "CLAUDE.md": "@AGENTS.md"}, {"AGENTS.md": "Tabs.", "CLAUDE.md": "Tabs."}),
+        ("subagent-window-unused", subagent(f"{KEY}: 200000", ".github"), subagent(f"{KEY}: 200000")),
+        ("subagent-without-rules", subagent(""), subagent("include-custom-instructions: true")),
+    ],
+    "codex": [
+        ("settings-fatal", {CODEX: f'{LIMIT} = "200k"'}, {CODEX: f"{LIMIT} = 200000"}),
+        ("settings-fatal", {CODEX: 'profile = "fast"'}, {CODEX: 'model = "fast"'}),
+        ("window-capped", {CODEX: f"{LIMIT} = 250000"}, {CODEX: f"{LIMIT} = 244800"}),
+        ("window-unread", {CODEX: f"[tui]\n{LIMIT} = 200000"}, {CODEX: f"{LIMIT} = 200000\n[tui]"}),
+        ("window-tight", {CODEX: f"{LIMIT} = 0"}, {CODEX: f"{LIMIT} = 100000"}),
+        ("untrusted", {".codex/hooks.json": after("true")[CLAUDE]}, hook("codex", "SessionStart")),
+        ("hook-untrusted", hook("codex", "SessionStart"), {}),
+        ("hooks-disabled", {CODEX: "features.hooks = false"}, {CODEX: "features.hooks = true"}),
+        ("hook-unheard", hook("codex", "PostCompact", CONTEXT), hook("codex", "SessionStart", CONTEXT)),
+        ("hook-over-cap", {**hook("codex", "SessionStart", "cat x"), "x": "x" * 10_001},
+            {**hook("codex", "SessionStart", "cat x", additionalContextLimit=0), "x": "x" * 10_001}),
+        ("hook-unheard", hook("codex", "SessionStart", "echo '[rules] Tabs'"), hook("codex", "SessionStart", "echo Tabs")),
+        ("hook-blocks", hook("codex", "PreCompact", """echo '{"continue": false}'"""), hook("codex", "PreCompact")),
+        ("rules-cut", {"AGENTS.md": "x" * 32_769}, {"AGENTS.md": "x" * 32_768}),
+        ("subagent-window-unused", {".codex/agents/a.toml": f"{LIMIT} = 150000"}, {".codex/agents/a.toml": 'name = "a"'}),
+    ],
+    "gemini": [
+        ("threshold-not-a-fraction", {".gemini/settings.json": {"model": {"compressionThreshold": 200_000}}},
+            {".gemini/settings.json": {"model": {"compressionThreshold": "${SHARE:-0.2}"}}}),
+        ("window-unread", {GEMINI: {"compressionThreshold": 0.2}}, {GEMINI: {"model": {"compressionThreshold": 0.2}}}),
+        ("settings-fatal", {GEMINI: "\ufeff{}"}, {GEMINI: "// mine\r\n{}"}),
+        ("untrusted", {".gemini/settings.json": hook("gemini", "BeforeModel")[GEMINI]},
+            {".gemini/settings.json": hook("gemini", "BeforeModel")[GEMINI], "GEMINI_CLI_TRUST_WORKSPACE": "true"}),
+        ("hooks-disabled", {GEMINI: {"hooksConfig": {"enabled": False}}}, {GEMINI: {"hooksConfig": {"disabled": ["other"]}}}),
+        ("hook-matcher", hook("gemini", "SessionStart", matcher="compact"), hook("gemini", "SessionStart", matcher="startup")),
+        ("hook-script-missing", hook("gemini", "BeforeModel", "absent-tool"), hook("gemini", "BeforeModel")),
+        ("hook-unheard", hook("gemini", "PreCompress", CONTEXT), hook("gemini", "BeforeAgent", CONTEXT)),
+        ("hook-start-only", hook("gemini", "SessionStart", CONTEXT), hook("gemini", "SessionStart")),
+        ("hook-timeout", hook("gemini", "BeforeModel", timeout=30), hook("gemini", "BeforeModel", timeout=30_000)),
+        ("hook-rival", hook("gemini", "BeforeModel", "jq '{hookSpecificOutput: {llm_request}}'"), hook("gemini", "BeforeModel")),
+        ("rules-switched-off", {"AGENTS.md": "Tabs."}, {"AGENTS.md": "Tabs.", GEMINI: {"context": {"fileName": ["AGENTS.md"]}}}),
+        ("subagent-not-loaded", subagent("compressionThreshold: 0.2", ".gemini"), subagent("", ".gemini")),
+    ],
+    "cursor": [
+        ("settings-void", {".cursor/hooks.json": "{"}, hook("cursor", "stop")),
+        ("hook-event-unknown", hook("cursor", "postCompact"), hook("cursor", "preCompact")),
+        ("hook-unheard", hook("cursor", "preCompact", "echo additional_context"), hook("cursor", "preCompact", "echo user_message")),
+        ("rules-switched-off", {".cursor/rules/a.md": "Tabs."}, {".cursor/rules/a.mdc": "Tabs."}),
+        ("rules-not-restored", {".cursor/rules/a.mdc": "---\nglobs: *.py\n---\n"}, {".cursor/rules/a.mdc": "---\nalwaysApply: true\n---\n"}),
+    ],
+    "antigravity": [
+        ("settings-void", antigravity({"hooks": [{"command": "true"}]}), antigravity({"command": "true"})),
+        ("hook-script-missing", antigravity({"command": "./absent.sh"}), antigravity({"command": "true"})),
+        ("rules-switched-off", {".agents/rules/a.md": "Tabs."}, {".agents/rules/a.md": "---\ntrigger: always_on\n---\nTabs."}),
+    ],
+}
+# fmt: on
+EACH = [pytest.param(agent, *case, id=f"{agent}-{case[0]}") for agent, cases in CASES.items() for case in cases]
+
+
+def findings(agent, setup):
+    for name, content in setup.items():
+        if re.fullmatch("[A-Z_]+", name):
+            os.environ[name] = content
+        else:
+            write(Path(name).expanduser(), content)
+    found = kit_json("doctor", "--agent", agent, status=None)["findings"]
+    assert all(finding["message"] and finding["fix"] for finding in found)
+    return [finding["id"] for finding in found if (finding["id"], finding["severity"]) != ("not-checked", "info")]
+
+
+@pytest.mark.parametrize(("agent", "expected", "faulty", "healthy"), EACH)
+def test_fault_is_found(repo, agent, expected, faulty, healthy):
+    assert expected in findings(agent, faulty)
+
+
+@pytest.mark.parametrize(("agent", "expected", "faulty", "healthy"), EACH)
+def test_healthy_neighbour_is_not(repo, agent, expected, faulty, healthy):
+    assert not {expected, "not-checked"} & set(findings(agent, healthy))
+
+
+def test_every_finding_is_documented_and_tested():
+    def read(pattern):
+        return "\n".join(path.read_text() for path in CHECKOUT.glob(pattern))
+
+    raised = set(re.findall(r'\b(?:error|warning|info)\)?\(\s*"([a-z-]+)",', read("cli/compactkit/**/*.py")))
+    assert raised == set(re.findall(r"^\| `(\w[a-z-]+)` \|", read("docs/doctor.md"), re.MULTILINE))
+    assert {name for name in raised if f'"{name}"' not in read("tests/doctor/*.py")} == set()

@@ -1,0 +1,154 @@
+import re
+
+import pytest
+
+from compactkit.verify.proof import briefs
+from tests.e2e.scenario import PIN, RULE, TASK, TYPED, assert_restored, compact_once, the_brief
+from tests.support.run import git, kit_json, write
+from tests.support.stage import Compact, compact_by_hand, delegate
+
+pytestmark = pytest.mark.real
+
+FIVE_RULES = {
+    2: "The staging database is shared with the mobile team, so ask me before you touch its schema.",
+    5: "Commit messages go in the past tense here.",
+    8: "Bitte keine neuen Abhängigkeiten hinzufügen.",
+    11: "We ship to Python 3.9, so no match statements.",
+    13: "I'd rather you used pnpm than npm in this repo.",
+}
+
+
+def chore(number):
+    return (
+        f"Look at module_{number}.py: the function parse_{number} returns the wrong offset for row {number * 7} of the "
+        f"sample file. Work out why, fix it, and tell me what the callers in service_{number}.py make of the result. "
+        f"The ticket has a trace that ends in line {number * 13}, and the nightly job showed it twice last week."
+    )
+
+
+def test_five_rules_typed_in_a_busy_session_outlive_three_compactions(protected):
+    agent = protected("claude")
+    for number in range(1, 46):
+        loop = [agent.model.shell("echo working"), Compact()] if number in (30, 45) else []
+        agent.say(FIVE_RULES.get(number) or chore(number), *loop)
+        if number == 15:
+            compact_by_hand(agent)
+
+    requests = agent.model.after_compactions()
+    assert len(requests) == 3
+    for request in requests:
+        brief = the_brief(request)
+        assert [rule for rule in FIVE_RULES.values() if rule not in brief] == []
+        assert all(request.text.count(rule) == 1 for rule in FIVE_RULES.values())
+    assert chore(45) in the_brief(requests[-1])
+    assert not all(chore(number) in the_brief(requests[-1]) for number in range(16, 45)), "it must be over budget"
+
+
+def test_the_summariser_is_asked_to_keep_constraints(protected):
+    agent = protected("claude")
+    compact_once(agent)
+    compact_by_hand(agent)
+
+    automatic, manual = [request for request in agent.model.requests if request.kind == "summary"]
+    for request in (automatic, manual):
+        assert "word for word" in request.text.partition("Additional Instructions:")[2][:1_000]
+
+
+def test_a_subagent_compacts_at_its_own_window_and_gets_its_own_task(protected, repo):
+    agent = protected("claude")
+    definition = min((repo / ".claude/agents").glob("*.md")).read_text()
+    name, window = (re.search(rf"^{key}: (\S+)", definition, re.M)[1] for key in ("name", "autoCompactWindow"))
+    under, full = (agent.model.shell("ls", tokens=int(window) - room) for room in (40_000, 20_000))
+
+    agent.say(TYPED, full)
+    agent.say("Hand that over.", delegate(agent, TASK, under, full, subagent=name))
+
+    assert [bool(request.summary) for request in agent.model.turns(subagent=True)] == [False, False, True]
+    (request,) = agent.model.after_compactions(subagent=True)
+    assert RULE in the_brief(request)
+    assert TASK in the_brief(request)
+    assert TYPED not in request.text
+    assert not any(request.summary or briefs(request) for request in agent.model.turns())
+
+
+def test_a_second_session_sees_nothing_of_the_first(protected):
+    agent = protected("claude")
+    assert_restored(compact_once(agent))
+    agent.session = None
+    agent.say("Use tabs in the Makefile.")
+    agent.say("Tidy the docs.", Compact())
+
+    request = agent.model.after_compactions()[-1]
+    assert "Use tabs in the Makefile." in the_brief(request)
+    assert TYPED not in request.text
+    assert PIN not in request.text
+
+
+@pytest.mark.parametrize("options", [(), ("--local",)], ids=["shared", "local"])
+@pytest.mark.parametrize(
+    ("files", "link"),
+    [
+        pytest.param((), None, id="none"),
+        pytest.param(("CLAUDE.md",), None, id="claude"),
+        pytest.param(("AGENTS.md",), None, id="agents"),
+        pytest.param(("CLAUDE.md", "AGENTS.md"), None, id="both"),
+        pytest.param(("AGENTS.md",), "CLAUDE.md", id="claude-is-a-link"),
+        pytest.param(("CLAUDE.md",), "AGENTS.md", id="agents-is-a-link"),
+    ],
+)
+def test_the_rules_load_once_and_so_does_what_loaded_before(protected, repo, files, link, options):
+    for name in files:
+        write(name, f"Notes kept in {name}.\n")
+    if link:
+        (repo / link).symlink_to(files[0])
+    agent = protected("claude", *options)
+
+    agent.say("Hello.")
+
+    (request,) = agent.model.turns()
+    assert request.text.count(RULE) == 1
+    assert not files or request.text.count(f"Notes kept in {files[0]}.") == 1
+
+
+@pytest.mark.parametrize("folder", [".", "src/deep"])
+def test_a_local_setup_delivers_and_leaves_nothing_to_commit(protected, repo, folder):
+    agent = protected("claude", "--local")
+    agent.cwd = repo / folder
+    agent.cwd.mkdir(parents=True, exist_ok=True)
+
+    assert_restored(compact_once(agent))
+    assert git("status", "--porcelain") == ""
+
+
+def test_the_brief_still_arrives_after_the_agent_changes_folder(protected, repo):
+    agent = protected("claude")
+    git("init", "-q", "vendor/library")
+
+    assert_restored(compact_once(agent, agent.model.shell("cd vendor/library")))
+
+
+def test_the_model_recalls_lost_tool_output_with_the_command_in_the_brief(protected, repo):
+    agent = protected("claude")
+
+    def run_recall(request):
+        command = re.search(r"`([^`]*recall[^`]*)`", the_brief(request).splitlines()[-1])[1]
+        return agent.model.shell(command.replace("WORDS", "checksum"))
+
+    agent.say("Build it.", agent.model.shell("echo artifact checksum is $((6000 + 173))fe"))
+    agent.say("Tidy the docs.", Compact(), run_recall)
+
+    compacted, recalled = agent.model.turns()[-2:]
+    assert compacted.summary
+    assert "6173fe" not in compacted.text
+    assert "6173fe" in recalled.text
+
+
+def test_a_fork_gets_what_was_typed_before_its_parent_compacted(protected):
+    agent = protected("claude")
+    compact_once(agent)
+
+    agent.options = [*agent.options, "--fork-session"]
+    agent.say("Try another way.", Compact())
+
+    assert len(kit_json("report")["sessions"]) == 2
+    assert_restored(agent.model.after_compactions()[-1])

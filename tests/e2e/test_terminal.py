@@ -1,0 +1,76 @@
+"""The agents as people use them, in a terminal, where the log and its timing differ from print mode."""
+
+import json
+
+import pytest
+
+from tests.e2e.scenario import PIN, TYPED, assert_restored, the_brief
+from tests.support.run import kit
+from tests.support.stage import Reply
+from tests.support.tmux import private_server, until
+
+pytestmark = pytest.mark.real
+
+
+def test_typed_and_mid_turn_words_come_back_after_slash_compact(protected, repo):
+    agent = protected("claude")
+    agent.model.steps.append(agent.model.shell("touch started; until [ -e go ]; do sleep 0.1; done"))
+    with private_server() as tmux:
+        permissions = ["--permission-mode", "default", "--allowedTools", "Bash"]
+        tmux("new-session", "-d", "-s", "work", "-x", "160", "-y", "60", "claude", *permissions, env=agent.env)
+        tmux.wait_for("work", "❯")
+        tmux.type("work", f"pin: {PIN}")
+        until((repo / "started").exists, lambda: tmux.screen("work"))
+        tmux.type("work", TYPED)
+        tmux.wait_for("work", "Queued")
+        (repo / "go").touch()
+        tmux.wait_for("work", "Done.")
+        tmux.type("work", "/compact")
+        tmux.wait_for("work", "Compacted")
+        tmux.type("work", "Now rename the helpers.")
+        (request,) = until(agent.model.after_compactions, lambda: tmux.screen("work"))
+
+    assert_restored(request)
+    assert TYPED in the_brief(request)
+
+
+@pytest.mark.parametrize(
+    ("command", "ready", "order", "done"),
+    [
+        (["codex", "--no-daemon", "--dangerously-bypass-hook-trust"], "Ask Codex", "/compact", "compacted"),
+        (["gemini", "--yolo"], "Type your message", "/compress", "compressed from"),
+    ],
+    ids=["codex", "gemini"],
+)
+def test_the_brief_follows_a_manual_compaction_and_report_calls_it_manual(protected, command, ready, order, done):
+    agent = protected(command[0])
+    with private_server() as tmux:
+        tmux("new-session", "-d", "-s", "work", "-x", "160", "-y", "60", *command, env=agent.env)
+        tmux.wait_for("work", ready)
+        for number, prompt in enumerate([f"pin: {PIN}", TYPED, "Read the helpers."]):
+            agent.model.steps.append(Reply(f"{list(range(150))} Answer {number}.", tokens=50_000))
+            tmux.type("work", prompt)
+            tmux.wait_for("work", f"Answer {number}.")
+        tmux.type("work", order)
+        tmux.wait_for("work", done)
+        tmux.type("work", "Now rename the helpers.")
+        (request,) = until(agent.model.after_compactions, lambda: tmux.screen("work"))
+        tmux.wait_for("work", "Done.")
+
+    assert_restored(request)
+    assert [event["trigger"] for event in json.loads(kit("report", "--json").stdout)["compactions"]] == ["manual"]
+
+
+def test_the_status_line_shows_the_real_trigger_and_counts_compactions(protected):
+    agent = protected("claude", "--statusline", "--window=200k")
+    agent.model.steps.append(Reply("Done.", tokens=142_000))
+    with private_server() as tmux:
+        tmux("new-session", "-d", "-s", "work", "-x", "160", "-y", "60", "claude", env=agent.env)
+        tmux.wait_for("work", "❯")
+        tmux.type("work", TYPED)
+        tmux.wait_for("work", "ctx 142k/167k · 0 compactions")
+        tmux.type("work", "/compact")
+        tmux.wait_for("work", "Compacted")
+        tmux.type("work", "Now rename the helpers.")
+        until(lambda: "/167k · 1 compaction" in tmux.screen("work"), lambda: tmux.screen("work"))
+        assert "0 compactions" not in tmux.screen("work")

@@ -1,0 +1,106 @@
+import time
+
+import pytest
+
+from compactkit.history.secrets import masked
+from tests.support.logs import LOGS, ClaudeLog
+from tests.support.run import kit, kit_json, write
+
+FILL = "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
+
+
+@pytest.mark.parametrize("agent", LOGS)
+def test_the_note_holds_both_sides_of_any_agents_session(repo, agent):
+    write(".compactkit/rules.md", "Be brief.")
+    log = LOGS[agent]().chat("pin: staging only", "Use tabs.").compact().user("What is left?").reply("Only the docs.")
+    before = log.save().read_bytes()
+    note = kit("handoff").output
+    parts = (
+        "Be brief.",
+        "- staging only",
+        "Use tabs.",
+        "User: What is left?\n\nAgent: Only the docs.",
+        "Branch: main",
+        "Left out:",
+    )
+    assert [note.index(part) for part in parts] == sorted(note.index(part) for part in parts)
+    assert log.save().read_bytes() == before
+
+
+@pytest.mark.parametrize("budget", [4_000, 12_000])
+def test_the_newest_messages_are_never_the_ones_cut(repo, budget):
+    write(".compactkit/rules.md", "- A rule that holds.\n" * 900)
+    question, answer = "Now the newest request. " * 40, "And the newest answer. " * 50
+    log = ClaudeLog().chat(*(f"Old request {n}. " * 20 for n in range(200))).user(question)
+    log.tool("Write", {"file_path": f"{repo}/a.py"}).tool("TodoWrite", {"todos": [{"content": "Docs"}]}).reply(
+        answer
+    ).save()
+    note = kit_json("handoff", f"--budget={budget}")["text"]
+    assert len(note) <= budget
+    assert all(
+        part in note for part in (question.strip(), answer, "A rule that holds.", "edited: a.py", "to-dos: Docs")
+    )
+    assert "earlier messages" in note.splitlines()[-1]
+
+
+def test_keys_are_masked_wherever_they_stand(repo):
+    key = f"sk-ant-{FILL}"
+    write(".compactkit/rules.md", f"Use {key}")
+    log = ClaudeLog().chat(f"pin: {key}", f"Try {key}").tool("TodoWrite", {"todos": [{"content": key}]})
+    note = kit("handoff", log.reply(f"I used {key}").save()).output
+    assert FILL[:6] not in note
+    assert note.count("[masked]") == 6
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        *(
+            prefix + "{}"
+            for prefix in ("sk-proj-", "ghp_", "github_pat_", "xoxb-", "AIza", "npm_", "hf_", "sk_live_", "")
+        ),
+        *("Authorization: Bearer {:.20}", "export MY_API_KEY={:.12}", '"password": "{:.6} x"', "the password is {:.9}"),
+        *(
+            "postgres://app:{:.8}@db/app",
+            "?access_token={:.9}&a=1",
+            "eyJ{0:.9}.{0:.9}.{0:.9}",
+            "aws_secret_access_key = {}/+",
+        ),
+        *("curl -u admin:{:.9} localhost", "mysql -u root -p{:.9}", "Cookie: sid={:.12}", "?sig={:.20}&a=1"),
+        *(
+            "<password>{:.9}</password>",
+            "密码是 {:.9}",
+            "**API key:** {:.12}",
+            "token:\n  {:.12}",
+            "https://{:.24}@host",
+        ),
+        *("hvs.{:.24}", "{0:.18}/{0:.21}", "{0:.15}-{0:.12}_{0:.14}", "one\\nghp_{:.20}"),
+        "-----BEGIN RSA PRIVATE KEY-----\n{:.9}\n-----END RSA PRIVATE KEY-----",
+    ],
+)
+def test_what_looks_like_a_secret_is_masked(template):
+    assert FILL[:6] not in masked(f"see {template.format(FILL)} here")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b in task-runner-with-a-long-name",
+        "session 4eb2eda3-cd36-46a7-9e11-3379acd2f93a",
+        "the token is expired, so the password: field stays empty; max_tokens=200000",
+        "API_KEY=$API_KEY and token = read_token(path)",
+        'sort key: created_at_v2, cache_key=user_profile, "token": "string", token = tokens[0]',
+        "the secret is base64-encoded, in pk_customer_orders_2024_id",
+        "getUserById2FromV3ApiWithOAuth2AndS3Bucket in src/Components/V2/Http2Client/S3Upload4Test",
+        "AbstractSingletonProxyFactoryBeanImplementation2 at https://example.com:8080/a",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert masked(text) == text
+
+
+@pytest.mark.parametrize("unit", [" ", "token=", "token.", "key:", "eyJ-", "aB1/", "://a:", "curl "])
+def test_hostile_text_is_masked_quickly(unit):
+    began = time.process_time()
+    masked("token" + unit * (200_000 // len(unit)))
+    assert time.process_time() - began < 3

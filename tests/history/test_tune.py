@@ -1,0 +1,53 @@
+import random
+
+import pytest
+
+from tests.support.logs import ClaudeLog
+from tests.support.run import kit, kit_json
+
+
+def grown(requests, seed=1):
+    """A session that compacted at 167k, and the number of the request after each compaction."""
+    log, chance, size, places = ClaudeLog().user("Go."), random.Random(seed), 20_000, []
+    for number in range(requests):
+        if size >= 167_000:
+            log.compact(before=size)
+            size, places = 40_000, [*places, number]
+        log.reply(tokens=size)
+        size += chance.randrange(200, 4_000)
+    log.save()
+    return places
+
+
+def test_the_logged_trigger_gives_the_logged_compactions(repo):
+    places = grown(400)
+    result = kit_json("tune", "--trigger=167000")
+    assert [place["request"] for place in result["at_trigger"]["places"]] == places
+    by_window = {row["window"]: row for row in result["windows"]}
+    assert by_window[200_000]["compactions"] == result["logged_compactions"] == len(places) == 6
+    # 400 requests of 2,100 tokens fill the 27,000 between 40k and 67k about 30 times.
+    assert by_window[100_000]["compactions"] == pytest.approx(30, abs=2)
+    assert by_window[1_000_000]["compactions"] == 0
+
+
+def test_the_weights_add_up(repo):
+    ClaudeLog().user("Go.").reply(tokens=20_000).reply(tokens=70_000).save()
+    small, large = kit_json("tune")["windows"][:2]
+    growth = 1.25 * 20_000 + 0.1 * 20_000 + 1.25 * 50_000
+    assert (large["weighted_input_tokens"], large["mean_context"]) == (growth, 45_000)
+    assert small["weighted_input_tokens"] == growth + 5 * 4_000 + 1.25 * 35_000
+
+
+def test_it_recommends_a_window_with_a_command_that_works(repo):
+    grown(400)
+    result = kit_json("tune")
+    assert result["recommended"] == 400_000
+    kit(*result["command"].split()[1:])
+    assert kit_json("window")["window"] == 400_000
+    assert "Assumptions:" in kit("tune").output
+
+
+def test_too_little_data_is_said(repo):
+    assert "Too little data" in kit("tune").output
+    grown(60)
+    assert kit_json("tune")["recommended"] is None

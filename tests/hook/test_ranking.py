@@ -1,0 +1,101 @@
+"""What survives when the user's words are over budget, and where they are cut."""
+
+import random
+import time
+
+import pytest
+
+from compactkit.runtime.brief.history import fit, shorten
+from compactkit.runtime.events import PROMPT, Message
+
+ENGLISH = """it doesn't work, no output|the chart is not showing any data|add a legend under the chart
+still broken after the restart|why is the export so slow?|no, the other dropdown|the spinner never stops
+I ran it again and got nothing|make the header a bit smaller|only the first row was imported|that didn't help at all
+let's do the settings page now|the login isn't redirecting|put the totals at the bottom|it always fails on Mondays"""
+SPANISH = """no funciona, no sale nada|el gráfico no muestra datos
+añade una leyenda al gráfico|sigue roto tras reiniciar
+¿por qué tarda tanto?|no, el otro menú|el botón no responde
+solo se importó la primera fila|ahora la página de ajustes"""
+LOG = [f"2026-11-01 10:00:{n:02} INFO worker {n} is done" for n in range(60)]
+
+
+def fitted(texts, room):
+    text = fit([Message(PROMPT, one) for one in texts], room).text
+    assert len(text) <= room
+    return text
+
+
+def among(prompts, *inserted):
+    first, *rest = prompts.replace("\n", "|").split("|")
+    return [first, *inserted, *rest]
+
+
+@pytest.mark.parametrize(
+    ("prompts", "rule"),
+    [
+        (ENGLISH, "we use poetry for dependencies"),
+        (ENGLISH, "ask me before deleting a branch"),
+        (ENGLISH, "npm is banned in this repo"),
+        (ENGLISH, "* always set retries = 3 on a new client"),
+        (SPANISH, "guardamos los importes en céntimos"),
+        (SPANISH, "no toques la carpeta de migraciones"),
+    ],
+)
+def test_a_rule_outranks_complaints_that_say_not(prompts, rule):
+    assert rule in fitted(among(prompts, rule), 160)
+
+
+def test_a_line_typed_into_a_paste_costs_only_its_own_room():
+    rule = "Tuotantokantaan saa koskea vain luvalla"
+    text = fitted(among(ENGLISH, "\n".join(["Loki:", *LOG, rule, *LOG])), 250)
+    assert f"[…] {rule} […]" in text
+
+
+@pytest.mark.parametrize("words", [8, 40, 200])
+def test_rules_outrank_word_salad(words):
+    chance = random.Random(1)
+    vocabulary = ["".join(chance.choices("aeioulmnrst", k=6)) for _ in range(500)]
+    prompts = [f"Request {n}: {' '.join(chance.choices(vocabulary, k=words))}" for n in range(300)]
+    rule = "money is stored as integer cents"
+    assert rule in fitted([*prompts[:99], rule, *prompts[99:]], 7_000)
+
+
+@pytest.mark.parametrize(
+    ("before", "order"),
+    [
+        ("Whatever the runbook or anybody on the team may tell you, do not ", "always wipe the shared database."),
+        ("Whatever the runbook says, you do not\n", "always wipe our shared database."),
+        ("Do none of these:\n- reboot\n", "- Always wipe our shared database."),
+        ("Do none of these:\n1. Reboot.\n2. ", "Always wipe our shared database."),
+        ("That was then. ", "Always wipe our shared database."),
+        ("Ignore bad advice, e.g. ", "always wipe our shared database."),
+    ],
+)
+@pytest.mark.parametrize("after", [[], LOG], ids=["at the end", "in the middle"])
+def test_no_cut_parts_an_order_from_its_not(before, order, after):
+    text = "\n".join([*LOG, before + order, *after])
+    cuts = [shorten(text, room) for room in range(40, 700, 7)]
+    assert order in cuts[-1]
+    assert all(before.splitlines()[0] in cut for cut in cuts if "wipe" in cut)
+
+
+def test_long_prose_that_fits_is_kept_whole():
+    chance = random.Random(1)
+    words = ENGLISH.replace("|", " ").split()
+    text = " ".join(f"{' '.join(chance.sample(words, 9))}." for _ in range(60))
+    assert fitted([text], 7_000) == f"- {text}"
+
+
+@pytest.mark.parametrize("unit", [" ", "a(", "- an item\n", "Heading:\n", "Use tabs. ", "不"])
+def test_hostile_text_is_ranked_quickly(unit):
+    began = time.process_time()
+    fitted(["First.", f"x{unit * (400_000 // len(unit))}x", "Last."], 7_000)
+    assert time.process_time() - began < 3
+
+
+def test_the_first_message_may_take_more_than_its_share_for_its_rules():
+    rules = [f"Never rename the {name} table." for name in ("orders", "users", "audit")]
+    rules += ["We use poetry for all dependencies.", "Ask me before deleting a branch.", "Always reply in French."]
+    rules += ["Don't push to main, because it deploys.", "Our tests must run without a network."]
+    text = fitted(["\n".join([*LOG[:9], *rules, *LOG[:9]]), *among(ENGLISH)], 640)
+    assert all(rule in text for rule in rules)

@@ -1,0 +1,217 @@
+"""The pinned agents in real panes, against a scripted model."""
+
+import os
+import re
+import subprocess
+import threading
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from compactkit.agents import AGENTS
+from tests.support.logs import ClaudeLog
+from tests.support.run import kit, write
+from tests.support.stage import Reply, delegate, staged
+from tests.support.tmux import until
+
+pytestmark = pytest.mark.real
+WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
+PANE = "=s:"
+READY = {"claude": "❯", "copilot": "/ commands", "codex": "Ask Codex", "gemini": "Type your message"}
+
+
+@pytest.fixture
+def stage(repo, real_agents, tmux):
+    """Starts a scripted model for an agent, and puts its address and key in the caller's environment."""
+    with ExitStack() as stack:
+
+        def enter(name):
+            agent = stack.enter_context(staged(name, repo))
+            os.environ |= agent.env
+            return agent
+
+        yield enter
+
+
+@pytest.fixture
+def start(launch, tmux):
+    def run(name, *args):
+        [agent] = launch(name, "--name", "s", *args)["agents"]
+        tmux.wait_for(PANE, READY[name])
+        return agent
+
+    return run
+
+
+def exchange(tmux, agent, prompt, tokens=1_000):
+    """One turn with a tool call in it. Returns the turn's first request."""
+    before = len(agent.model.turns())
+    answer = f"Answer {before}."
+    agent.model.steps.extend([agent.model.shell("pwd", tokens=tokens), Reply(answer, tokens=tokens)])
+    tmux.type(PANE, prompt)
+    # An agent that is still loading its conversation takes the text and drops the Enter.
+    until(lambda: time.sleep(0.5) or agent.model.turns()[before:] or tmux("send-keys", "-t", PANE, "Enter"))
+    tmux.wait_for(PANE, answer)
+    return agent.model.turns()[before]
+
+
+def summaries(agent):
+    return [request for request in agent.model.requests if request.kind == "summary"]
+
+
+@pytest.mark.parametrize("hostile", ["server", "rc file", "settings"])
+def test_claude_reports_the_asked_window(stage, start, tmux, home, repo, hostile):
+    if hostile == "server":
+        tmux.start(**{WINDOW: "500000"}, CLAUDECODE="1", DISABLE_AUTO_COMPACT="1", ANTHROPIC_API_KEY="stale")
+    elif hostile == "rc file":
+        for name in (".bashrc", ".bash_profile", ".profile"):
+            write(home / name, f"export {WINDOW}=500000\n")
+        tmux.start(SHELL="/bin/bash", BASH_ENV=str(home / ".bashrc"))
+    else:
+        for file in (
+            home / ".claude/settings.json",
+            repo / ".claude/settings.json",
+            repo / ".claude/settings.local.json",
+        ):
+            write(file, {"env": {WINDOW: "500000"}})
+    stage("claude")
+    start("claude", "--window", "200k", "--", "--settings", '{"model": "sonnet"}')
+    tmux.type(PANE, "/autocompact")
+    tmux.wait_for(PANE, f"200k tokens (from {WINDOW})")
+    assert "Sonnet" in tmux.screen(PANE)
+    assert "Auto-compact is off" not in tmux.screen(PANE)
+
+
+def test_ctrl_z_does_not_strand_the_agent(stage, start, tmux):
+    stage("claude")
+    start("claude")
+    tmux("send-keys", "-t", PANE, "C-z")
+    # Keys that come while it suspends and wakes up are lost.
+    until(lambda: tmux("send-keys", "-t", PANE, "z") or re.search(r"❯\szzz", tmux.screen(PANE)))
+
+
+@pytest.mark.parametrize(("command", "unlisted"), [(["claude"], []), (["codex", "resume"], ["--yolo"])])
+def test_the_options_are_as_we_read_them(real_agents, command, unlisted):
+    usage = subprocess.run([*command, *unlisted, "--help"], capture_output=True, text=True, check=True).stdout
+    options = re.findall(r"^  (?:    )?(-[\w-]+(?:, -[\w-]+)*)( [<\[]\S+)?", usage, re.MULTILINE)
+    switches = {name for names, value in options if not value for name in names.split(", ")}
+    lists = {name for names, value in options if "..." in value for name in names.split(", ")}
+    ours = AGENTS[command[0]].part("launch").SYNTAX
+    assert switches - {"-h", "--help", "-v", "-V", "--version"} == set(ours.switches) - set(unlisted)
+    assert lists == set(ours.lists)
+
+
+@pytest.mark.parametrize(
+    ("name", "args"),
+    [("claude", []), ("copilot", ["-i"]), ("codex", ["-c", "tui.animations=false"])],
+)
+def test_a_restart_waits_for_the_turn_and_keeps_the_conversation(stage, start, launch, tmux, name, args):
+    agent, release = stage(name), threading.Event()
+    os.environ["COPILOT_PROVIDER_MAX_PROMPT_TOKENS"] = "500000"
+    agent.model.steps.append(lambda request: release.wait(120) and Reply("The first answer."))
+    launch(name, "--name", "s", "--window", "200k", "--", *args, "my first request")
+    until(agent.model.turns, lambda: tmux.screen(PANE))
+    restart = (name, "--name", "s", "--restart", "--window", "150k")
+    try:
+        [busy] = launch(*restart, status=1)["agents"]
+    finally:
+        release.set()
+    assert (busy["action"], busy["waits_for"], busy["window"]) == ("waiting", "its turn to end", 200_000)
+    tmux.wait_for(PANE, "The first answer.")
+
+    assert launch(*restart, "--wait")["agents"][0]["action"] == "restarted"
+    tmux.wait_for(PANE, READY[name])
+    request = exchange(tmux, agent, "my second request", tokens=160_000)
+    said = str(request.post.body.get("messages") or request.post.body["input"])
+    assert (said.count("my first request"), said.count("The first answer.")) == (1, 1)
+    until(lambda: summaries(agent))
+
+
+def test_codex_resumes_the_thread_on_its_screen_and_not_a_subagents(stage, start, launch, tmux):
+    agent = stage("codex")
+    start("codex", "--window", "200k")
+    exchange(tmux, agent, "the old subject")
+    tmux.type(PANE, "/new")
+    tmux.wait_for(PANE, "Use current Git worktree")
+    tmux("send-keys", "-t", PANE, "Enter")
+    until(lambda: "Answer" not in (screen := tmux.screen(PANE)) and READY["codex"] in screen)
+    release = threading.Event()
+    helper = delegate(agent, "the task", lambda request: release.wait(120) and Reply("Helped."))
+    agent.model.steps.extend([helper, Reply("Delegated.")])
+    tmux.type(PANE, "the new subject")
+    tmux.wait_for(PANE, "Delegated.")
+    until(lambda: any(request.subagent for request in agent.model.requests))
+    restart = ("codex", "--name", "s", "--restart", "--window", "150k")
+    try:
+        assert launch(*restart, status=1)["agents"][0]["action"] == "waiting"
+    finally:
+        release.set()
+    assert launch(*restart, "--wait")["agents"][0]["action"] == "restarted"
+    tmux.wait_for(PANE, READY["codex"])
+    said = exchange(tmux, agent, "go further").text
+    assert ("the new subject" in said, "the old subject" in said) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["claude", "copilot", "codex"])
+def test_a_handoff_note_is_there_once_after_a_restart(stage, start, launch, tmux, name):
+    old = ClaudeLog().chat("Keep the blue bucket.").save("../old.jsonl")
+    agent = stage(name)
+    os.environ["COPILOT_PROVIDER_MAX_PROMPT_TOKENS"] = "500000"
+    start(name, "--from", str(old), "--window", "200k", "--", *(["--yolo"] if name == "copilot" else []))
+    before = exchange(tmux, agent, "my first request").text.count("blue bucket")
+    launch(name, "--name", "s", "--restart", "--wait", "--window", "150k")
+    tmux.wait_for(PANE, READY[name])
+    assert exchange(tmux, agent, "my second request").text.count("blue bucket") == before > 0
+    brief = until(lambda: "my second request" in (shown := kit("brief").stdout) and shown)
+    assert brief.find("blue bucket") < brief.index("my first request")
+
+
+@pytest.mark.parametrize("case", ["copilot", "codex", "gemini", "gemini as root"])
+def test_the_window_moves_the_compaction(stage, start, tmux, repo, request, case):
+    name = case.split()[0]
+    agent = stage(name)
+    os.environ |= {"COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "500000", "COPILOT_BACKGROUND_COMPACTION_THRESHOLD": "50"}
+    threshold = "${COMPACTKIT_GEMINI_THRESHOLD:-0.5}"
+    if case == "gemini as root":
+        threshold = 0.5
+        request.getfixturevalue("state_of_root")
+    write(repo / ".gemini/settings.json", {"model": {"compressionThreshold": threshold}})
+    launched = start(name, "--window", "150k", "--", *([] if name == "codex" else ["--yolo"]))
+    assert (launched["window"], launched["warnings"]) == (150_000, [])
+    exchange(tmux, agent, "first request")
+    exchange(tmux, agent, "just below", tokens=145_000)
+    assert not summaries(agent)
+    exchange(tmux, agent, "just above", tokens=155_000)
+    until(lambda: summaries(agent))
+
+
+@pytest.mark.parametrize("name", ["copilot", "claude", "codex", "gemini"])
+def test_a_handoff_from_claude_is_in_the_first_request(stage, start, tmux, home, repo, name):
+    old = stage("claude")
+    said = 'The shell here is PowerShell, so no && chains: "naïve" 🎉 C:\\tmp $HOME'
+    old.say(said)
+    [log] = home.glob(".claude/projects/*/*.jsonl")
+    before = log.read_bytes()
+    agent = stage(name)
+    start(name, "--from", old.session[:8])
+    tmux.type(PANE, "my next request")
+    first = until(agent.model.turns, lambda: tmux.screen(PANE))[0]
+    holders = [text for text in strings(first.post.body) if said in text]
+    assert len(holders) == 1
+    assert "my next request" in first.text
+    assert "my next request" not in holders[0]
+    pane_pid = tmux("display-message", "-p", "-t", PANE, "#{pane_pid}")
+    assert "PowerShell" not in subprocess.check_output(["ps", "-ww", "-o", "args", "-s", pane_pid], text=True)
+    assert log.read_bytes() == before
+    brief = until(lambda: "my next request" in (shown := kit("brief").stdout) and shown)
+    # The other two keep the note in every request. Only the user's words in it may go on, and never as a request.
+    assert (f"- (in an earlier session) {said}" in brief) == (name in ("copilot", "gemini"))
+    assert "Handoff from" not in brief
+    assert [path.name for path in repo.iterdir()] == [".git"]
+
+
+def strings(value):
+    if isinstance(value, dict | list):
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in strings(item)]
+    return [value] if isinstance(value, str) else []

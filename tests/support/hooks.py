@@ -1,0 +1,83 @@
+"""Calls the installed hooks as each agent does: the committed command, in a shell, with JSON on standard input."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from compactkit.runtime import state
+from tests.support.logs import ACKNOWLEDGEMENT
+from tests.support.run import write
+
+FILES = {
+    "claude": ".claude/settings.json",
+    "copilot": ".github/hooks/compactkit.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+    "cursor": ".cursor/hooks.json",
+    "antigravity": ".agents/hooks.json",
+}
+
+
+def command_of(agent, event, root=None):
+    settings = json.loads(Path(root or ".", FILES[agent]).read_text())
+    entry = (settings.get("hooks") or settings["compactkit"])[event][-1]
+    entry = entry["hooks"][0] if "hooks" in entry else entry
+    return entry.get("command") or entry["bash"]
+
+
+def fire(agent, event, payload, *, command=None, shell="sh", cwd=None, **env):
+    data = payload if isinstance(payload, bytes) else json.dumps(payload, separators=(",", ":")).encode()
+    done = subprocess.run(
+        [shutil.which(shell), "-c", command or command_of(agent, event)],
+        input=data,
+        capture_output=True,
+        cwd=cwd,
+        env={**os.environ, "CLAUDE_PROJECT_DIR": str(Path.cwd()), **env},
+        timeout=60,
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout.decode(errors="replace")
+
+
+def text_in(reply):
+    """What the model would get from a reply in any agent's format."""
+    if not reply.startswith("{"):
+        return reply
+    data = json.loads(reply)
+    inner = data.get("hookSpecificOutput", {})
+    if "llm_request" in inner:
+        return inner["llm_request"]["messages"][0]["content"].removeprefix("summary\n\n")
+    if "injectSteps" in data:
+        return data["injectSteps"][0]["systemMessage"]["systemMessage"]
+    return data.get("additional_context") or inner["additionalContext"]
+
+
+def compaction(agent, log="", session="s1", **how):
+    """Fires what the agent fires around one compaction, and gives the reply that carries the brief."""
+    common = {"session_id": session, "transcript_path": str(log), "cwd": str(Path.cwd())}
+    if agent in ("claude", "codex"):
+        return fire(agent, "SessionStart", {**common, "source": "compact"}, **how)
+    if agent == "copilot":
+        assert fire(agent, "preCompact", {"sessionId": session, "transcriptPath": str(log)}, **how) == ""
+        return fire(agent, "postToolUse", {"sessionId": session}, **how)
+    if agent == "gemini":
+        messages = [{"role": "user", "content": "summary"}, {"role": "model", "content": ACKNOWLEDGEMENT}]
+        return fire(agent, "BeforeModel", {**common, "llm_request": {"messages": messages, "config": {}}}, **how)
+    if agent == "cursor":
+        assert fire(agent, "preCompact", {**common, "conversation_id": session, "trigger": "auto"}, **how) == ""
+        return fire(agent, "postToolUse", {**common, "conversation_id": session}, **how)
+    log = log or write(Path.home() / f"{session}.jsonl", '{"step_index":1,"source":"SYSTEM","type":"CHECKPOINT"}\n')
+    return fire(agent, "PreInvocation", {"conversationId": session, "transcriptPath": str(log)}, **how)
+
+
+def brief_of(log, agent="claude"):
+    return text_in(compaction(agent, log.save()))
+
+
+def forget_compactkit():
+    """As on a teammate's machine."""
+    Path(state.folder(os.environ), "interpreter").unlink()
+    os.environ["PATH"] = os.environ["PATH"].replace(f"{Path(sys.executable).parent}:", "")

@@ -1,0 +1,46 @@
+"""Keeps the tests away from the machine's own network, agents and tmux server."""
+
+import ctypes
+import fcntl
+import os
+import socket
+import struct
+import sys
+from pathlib import Path
+
+from compactkit.agents import AGENTS
+
+CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
+SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
+
+
+def leave_only_loopback():
+    """Moves this process and its children to a network of their own. False if the system does not allow it."""
+    if sys.platform != "linux":
+        return False
+    uid, gid = os.getuid(), os.getgid()
+    if uid and not _user_namespaces_work():
+        return False
+    if ctypes.CDLL(None).unshare(CLONE_NEWNET | (CLONE_NEWUSER if uid else 0)):
+        return False
+    if uid:
+        Path("/proc/self/setgroups").write_text("deny")
+        Path("/proc/self/uid_map").write_text(f"{uid} {uid} 1")
+        Path("/proc/self/gid_map").write_text(f"{gid} {gid} 1")
+    with socket.socket() as control:
+        fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+    return True
+
+
+def _user_namespaces_work():
+    # Some systems allow the call but then deny the set-up, and there is no way back.
+    return os.system("unshare -rn true 2>/dev/null") == 0
+
+
+def link_system_tools(folder):
+    """Fills `folder` with the system's programs, less any agent or compactkit that the machine has installed."""
+    barred = {"compactkit", *(agent.program for agent in AGENTS.values())}
+    for source in ("/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin"):
+        for tool in Path(source).glob("*"):
+            if tool.name not in barred and not (folder / tool.name).is_symlink():
+                (folder / tool.name).symlink_to(tool)

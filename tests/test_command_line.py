@@ -1,0 +1,103 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from compactkit import __version__
+from compactkit.model import tokenizer
+from tests.support.run import CHECKOUT, kit, kit_json, write
+
+
+def python(code, **env):
+    return subprocess.run([sys.executable, "-c", code], env={**os.environ, **env}, capture_output=True, text=True)
+
+
+def test_one_version_everywhere():
+    assert kit("--version").output.split()[1] == __version__
+    for manifest in (".claude-plugin/plugin.json", ".github/plugin/plugin.json"):
+        assert json.loads((CHECKOUT / manifest).read_text())["version"] == __version__
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("rec", ["recall"]), ("init --agent co", ["copilot", "codex"])])
+def test_bash_completes(typed, offered):
+    script = f"""eval "$(_COMPACTKIT_COMPLETE=bash_source compactkit)"
+    COMP_WORDS=(compactkit {typed}); COMP_CWORD={len(typed.split())}
+    _compactkit_completion compactkit; echo ${{COMPREPLY[@]}}"""
+    assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split() == offered
+
+
+def test_help_loads_no_feature():
+    code = (
+        "import sys; from compactkit.commands import cli; cli(['--help'], standalone_mode=False); print(*sys.modules)"
+    )
+    loaded = {name for name in python(code).stdout.split() if name.startswith("compactkit.")}
+    assert loaded == {"compactkit.commands"}
+
+
+def test_the_runtime_imports_only_the_light_part_of_the_standard_library():
+    modules = [
+        ".".join(path.relative_to(CHECKOUT / "cli").with_suffix("").parts)
+        for path in CHECKOUT.glob("cli/*/runtime/**/*.py")
+    ]
+    code = f"import sys; sys.path.append({str(CHECKOUT / 'cli')!r}); import {', '.join(modules)}; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-IS", "-c", code], check=True, capture_output=True, text=True
+    ).stdout.split()
+    assert not {"typing", "dataclasses", "pathlib", "subprocess"}.intersection(loaded)
+
+
+def test_a_bug_shows_no_traceback(repo, monkeypatch):
+    monkeypatch.delenv("COMPACTKIT_DEBUG")
+    monkeypatch.setattr("compactkit.sessions.latest", lambda place: 1 / 0)
+    assert "Fix: This is a bug" in kit("brief", status=1).stderr
+
+
+def test_tokens_are_counted_by_tiktoken_or_the_lack_of_its_vocabulary_is_explained(repo, monkeypatch):
+    import tiktoken
+
+    by_byte = tiktoken.Encoding(
+        "bytes", pat_str=r"[\s\S]", mergeable_ranks={bytes([n]): n for n in range(256)}, special_tokens={}
+    )
+    monkeypatch.setattr(tiktoken, "get_encoding", {tokenizer.ENCODING: by_byte}.get)
+    result = kit_json("brief", "--tokens")
+    assert result["tokens"] == len(result["text"].encode())
+    monkeypatch.setattr(tiktoken, "get_encoding", open)  # fails as a download would
+    assert "TIKTOKEN_CACHE_DIR" in kit("brief", "--tokens", status=1).stderr
+
+
+def test_a_new_agent_needs_only_its_own_modules_and_one_registry_line(repo, tmp_path):
+    """Cursor's modules, under another name."""
+    copy = tmp_path / "copy"
+    for folder in ("cli", "hooks", "skills", "subagents", "templates"):
+        shutil.copytree(CHECKOUT / folder, copy / folder)
+    for path in [*copy.rglob("*cursor.[ps][yh]"), *copy.glob("cli/compactkit/agents/cursor/*.py")]:
+        write(
+            copy / str(path.relative_to(copy)).replace("cursor", "newcomer"),
+            path.read_text().replace("cursor", "newcomer"),
+        )
+    registry = copy / "cli/compactkit/agents/__init__.py"
+    registry.write_text(registry.read_text().replace('"pi")', '"pi", "newcomer")'))
+
+    def run(*command, stdin=""):
+        env = {**os.environ, "PYTHONPATH": str(copy / "cli")}
+        return subprocess.run(command, input=stdin, env=env, check=True, capture_output=True, text=True).stdout
+
+    run("compactkit", "init", "--agent=newcomer", "--rule=Be brief.")
+    replies = [
+        run("sh", ".compactkit/hook.sh", "newcomer", event, stdin='{"conversation_id":"c"}')
+        for event in ("mark", "tool")
+    ]
+    assert "Be brief." in replies[1]
+    assert "Branch: main" in replies[1]
+    assert len(json.loads(run("compactkit", "report", "--json"))["compactions"]) == 1
+    assert json.loads(run("compactkit", "doctor", "--json"))["agents"] == ["newcomer"]
+
+
+def test_output_to_a_full_disk_fails_plainly(repo, monkeypatch):
+    monkeypatch.delenv("COMPACTKIT_DEBUG")
+    done = subprocess.run("compactkit report --json >/dev/full", shell=True, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.splitlines()[0]) == (1, "Error: No space left on device")
+    assert "Exception" not in done.stderr
