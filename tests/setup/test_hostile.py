@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -144,7 +145,24 @@ def test_a_run_that_is_killed_can_be_finished_or_undone(repo, monkeypatch, survi
         kit("init")
         kit("sync", "--check")
     kit("uninstall", "--purge")
-    assert snapshot(repo) == before or (survived == 0 and then == "uninstall")
+    assert snapshot(repo) == before
+
+
+@pytest.mark.parametrize("flags", [[], ["--local"]])
+@pytest.mark.parametrize("drafted", [1, 4, 12])
+def test_the_drafts_of_a_run_that_is_killed_before_it_has_a_receipt_go_too(repo, drafted, flags):
+    before = snapshot(repo)
+    dying = (
+        "import itertools, os, runpy\n"
+        "count = itertools.count(1)\n"
+        f"os.fsync = lambda _: next(count) == {drafted} and os._exit(137)\n"
+        "runpy.run_module('compactkit', run_name='__main__')"
+    )
+    run = subprocess.run([sys.executable, "-c", dying, "init", "--agent=claude", "--agent=copilot", *flags])
+    assert run.returncode == 137
+    assert snapshot(repo) != before
+    kit("uninstall")
+    assert snapshot(repo) == before
 
 
 def test_several_runs_at_once_all_count(repo):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import unified_diff
+from os import walk
 from os.path import realpath
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from compactkit.install import writer
 from compactkit.model.errors import UserError
 from compactkit.model.files import read_text
 from compactkit.model.place import Place
-from compactkit.runtime.project import is_inside
+from compactkit.runtime.project import FOLDER, is_inside
 
 
 @dataclass(frozen=True)
@@ -93,9 +94,15 @@ class Plan:
                 if read_text(change.path) != change.before:
                     raise UserError("the file changed while compactkit was working", "Run it again.", change.path)
             early = [write for write in self.beforehand if changes and write[1] != read_text(write[0])]
-            drafts = writer.remove_drafts({path.parent for path in (*self._found, *dict(early))})
+            drafts = writer.remove_drafts(self._folders_with_drafts(early))
             writer.write_all([*early, *((change.path, change.after) for change in changes)])
             self._prune([*drafts, *self.vacated, *(change.path for change in changes if change.after is None)])
+
+    def _folders_with_drafts(self, early: list[writer.Write]) -> set[Path]:
+        root, folders = self.place.root, {path.parent for path in (*self._found, *dict(early))}
+        if writer.was_killed_while_drafting(root / FOLDER):  # so no receipt says where it wrote
+            folders.update(Path(folder) for folder, _, _ in walk(root))
+        return folders
 
     def _prune(self, removed: Iterable[Path]) -> None:
         root = self.place.root

@@ -70,6 +70,11 @@ def remove_drafts(folders: Iterable[Path]) -> list[Path]:
     return drafts
 
 
+def was_killed_while_drafting(folder: Path) -> bool:
+    """Whether a run whose first file is in `folder` died before it had put any file in place."""
+    return any(folder.glob(".*.0.compactkit-draft"))
+
+
 def _draft(draft: Path, path: Path, text: str) -> None:
     draft.parent.mkdir(parents=True, exist_ok=True)
     old = path.stat() if path.exists() else None
