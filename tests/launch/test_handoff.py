@@ -49,6 +49,19 @@ def test_with_no_better_way_the_first_prompt_points_to_a_private_file(launch, fa
     assert "--profile" not in words
 
 
+@pytest.mark.parametrize("args", [["go on"], ["-y", "continue"], ["-i", "go on"], ["--prompt-interactive=go on"]])
+def test_a_prompt_that_gemini_would_send_without_the_note_starts_nothing(launch, tmux, fakes, log, home, args):
+    assert "Leave the prompt out" in launch("gemini", "--from", log, "--", *args, status=1, text=True).stderr
+    assert not tmux.panes("#{pane_id}")
+    assert not list(home.rglob("pane-*"))
+
+
+def test_geminis_other_options_go_with_the_note(launch, fakes, log):
+    args = ["--yolo", "-m", "gemini-2.5-pro", "--include-directories", "docs"]
+    launch("gemini", "--from", log, "--", *args)
+    assert fakes.started()["args"][2:] == args
+
+
 def test_codexs_profile_goes_when_it_exits(launch, tmux, fakes, log, home):
     launch("codex", "--from", log, "--name", "s")
     [profile] = home.glob(".codex/*.config.toml")

@@ -4,12 +4,13 @@ import os
 import re
 import subprocess
 import threading
-import time
 from contextlib import ExitStack
 
 import pytest
 
 from compactkit.agents import AGENTS
+from compactkit.agents.contract.launch import Request
+from compactkit.model.place import Place
 from tests.support.logs import ClaudeLog
 from tests.support.run import kit, write
 from tests.support.stage import Reply, delegate, staged
@@ -49,9 +50,7 @@ def exchange(tmux, agent, prompt, tokens=1_000):
     before = len(agent.model.turns())
     answer = f"Answer {before}."
     agent.model.steps.extend([agent.model.shell("pwd", tokens=tokens), Reply(answer, tokens=tokens)])
-    tmux.type(PANE, prompt)
-    # An agent that is still loading its conversation takes the text and drops the Enter.
-    until(lambda: time.sleep(0.5) or agent.model.turns()[before:] or tmux("send-keys", "-t", PANE, "Enter"))
+    tmux.submit(PANE, prompt, lambda: agent.model.turns()[before:], patience=1)
     tmux.wait_for(PANE, answer)
     return agent.model.turns()[before]
 
@@ -77,8 +76,7 @@ def test_claude_reports_the_asked_window(stage, start, tmux, home, repo, hostile
             write(file, {"env": {WINDOW: "500000"}})
     stage("claude")
     start("claude", "--window", "200k", "--", "--settings", '{"model": "sonnet"}')
-    tmux.type(PANE, "/autocompact")
-    tmux.wait_for(PANE, f"200k tokens (from {WINDOW})")
+    tmux.submit(PANE, "/autocompact", f"200k tokens (from {WINDOW})")
     assert "Sonnet" in tmux.screen(PANE)
     assert "Auto-compact is off" not in tmux.screen(PANE)
 
@@ -100,6 +98,13 @@ def test_the_options_are_as_we_read_them(real_agents, command, unlisted):
     ours = AGENTS[command[0]].part("launch").SYNTAX
     assert switches - {"-h", "--help", "-v", "-V", "--version"} == set(ours.switches) - set(unlisted)
     assert lists == set(ours.lists)
+
+
+def test_geminis_switches_are_as_we_read_them(real_agents):
+    usage = subprocess.run(["gemini", "--help"], capture_output=True, text=True, check=True).stdout
+    options = re.findall(r"^ +(-[\w-]+(?:, -[\w-]+)*) .*\[boolean\]", usage, re.MULTILINE)
+    switches = {name for names in options for name in names.split(", ")}
+    assert switches - {"-h", "--help", "-v", "--version"} == set(AGENTS["gemini"].part("launch").SYNTAX.switches)
 
 
 @pytest.mark.parametrize(
@@ -132,15 +137,13 @@ def test_codex_resumes_the_thread_on_its_screen_and_not_a_subagents(stage, start
     agent = stage("codex")
     start("codex", "--window", "200k")
     exchange(tmux, agent, "the old subject")
-    tmux.type(PANE, "/new")
-    tmux.wait_for(PANE, "Use current Git worktree")
+    tmux.submit(PANE, "/new", "Use current Git worktree")
     tmux("send-keys", "-t", PANE, "Enter")
     until(lambda: "Answer" not in (screen := tmux.screen(PANE)) and READY["codex"] in screen)
     release = threading.Event()
     helper = delegate(agent, "the task", lambda request: release.wait(120) and Reply("Helped."))
     agent.model.steps.extend([helper, Reply("Delegated.")])
-    tmux.type(PANE, "the new subject")
-    tmux.wait_for(PANE, "Delegated.")
+    tmux.submit(PANE, "the new subject", "Delegated.")
     until(lambda: any(request.subagent for request in agent.model.requests))
     restart = ("codex", "--name", "s", "--restart", "--window", "150k")
     try:
@@ -195,8 +198,9 @@ def test_a_handoff_from_claude_is_in_the_first_request(stage, start, tmux, home,
     before = log.read_bytes()
     agent = stage(name)
     start(name, "--from", old.session[:8])
-    tmux.type(PANE, "my next request")
-    first = until(agent.model.turns, lambda: tmux.screen(PANE))[0]
+    if name == "gemini":  # it takes a prompt before it has loaded the note
+        tmux.wait_for(PANE, "I have read the note")
+    first = tmux.submit(PANE, "my next request", agent.model.turns)[0]
     holders = [text for text in strings(first.post.body) if said in text]
     assert len(holders) == 1
     assert "my next request" in first.text
@@ -209,6 +213,27 @@ def test_a_handoff_from_claude_is_in_the_first_request(stage, start, tmux, home,
     assert (f"- (in an earlier session) {said}" in brief) == (name in ("copilot", "gemini"))
     assert "Handoff from" not in brief
     assert [path.name for path in repo.iterdir()] == [".git"]
+
+
+@pytest.mark.parametrize(("name", "flags"), [("claude", []), ("copilot", ["-i"]), ("codex", []), ("gemini", ["-p"])])
+def test_a_handoff_is_there_for_a_prompt_on_the_command_line(stage, launch, tmux, name, flags):
+    old = ClaudeLog().chat("Keep the blue bucket.").save("../old.jsonl")
+    agent = stage(name)
+    launch(name, "--name", "s", "--from", str(old), "--", *flags, "my next request")
+    first = until(agent.model.turns, lambda: tmux.screen(PANE))[0]
+    assert "my next request" in first.text
+    assert "Keep the blue bucket." in first.text
+
+
+def test_gemini_sends_an_interactive_prompt_before_it_loads_a_session(stage, start, tmux, tmp_path):
+    """Which is why `launch --from` refuses one."""
+    agent = stage("gemini")
+    given = AGENTS["gemini"].part("launch").start(Request(Place.here(), tmp_path, [], None, "Keep the blue bucket."))
+    for file, text in given.files.items():
+        write(file, text)
+    start("gemini", "--", *given.args, "-i", "my next request")
+    first = until(agent.model.turns, lambda: tmux.screen(PANE))[0]
+    assert ("my next request" in first.text, "blue bucket" in first.text) == (True, False)
 
 
 def strings(value):

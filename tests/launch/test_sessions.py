@@ -95,7 +95,7 @@ def test_it_attaches_and_from_inside_switches_the_client(repo, tmux, fakes):
         terminal("new-session", "-d", f"env -u TMUX compactkit launch claude --name one -L {tmux.socket}")
         until(lambda: tmux("list-clients", "-F", "#{session_name}") == "one", lambda: terminal.screen(""))
         tmux("switch-client", "-t", "=shell")
-        tmux.type("=shell:", "compactkit launch claude --name two")
+        tmux("send-keys", "-t", "=shell:", "compactkit launch claude --name two", "Enter")
         until(lambda: tmux("list-clients", "-F", "#{session_name}") == "two", lambda: tmux.screen("=shell:"))
 
 

@@ -35,15 +35,32 @@ class Server:
     def screen(self, target):
         return self("capture-pane", "-p", "-J", "-t", target)
 
-    def wait_for(self, target, text):
+    def shows(self, target, text):
         """Line breaks count as spaces, since agents wrap their own text."""
-        until(lambda: text in " ".join(self.screen(target).split()), lambda: self.screen(target))
+        return text in " ".join(self.screen(target).split())
 
-    def type(self, target, text):
+    def wait_for(self, target, text):
+        until(lambda: self.shows(target, text), lambda: self.screen(target))
+
+    def submit(self, target, text, taken, patience=10):
+        """Types a line, and presses Enter until `taken`, a condition or a text on the screen, shows that it went in.
+
+        An agent that is loading or short of CPU takes the text and drops the Enter. The next one comes `patience`
+        seconds later, so that it does not answer a menu which the first has opened.
+        """
         self("send-keys", "-t", target, "-l", text)
         self.wait_for(target, text)
         time.sleep(0.5)  # agents take an Enter that follows at once for part of a paste
-        self("send-keys", "-t", target, "Enter")
+        next_enter = time.monotonic()
+
+        def attempt():
+            nonlocal next_enter
+            if time.monotonic() >= next_enter:
+                self("send-keys", "-t", target, "Enter")
+                next_enter = time.monotonic() + patience
+            return taken() if callable(taken) else self.shows(target, taken)
+
+        return until(attempt, lambda: self.screen(target))
 
 
 @contextmanager

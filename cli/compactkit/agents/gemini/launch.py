@@ -1,14 +1,21 @@
 """Starts Gemini CLI."""
 
 import json
+from collections.abc import Sequence
 
-from compactkit.agents.contract.launch import Request, Start
+from compactkit.agents.contract.launch import Request, Start, Syntax
 from compactkit.agents.gemini.settings import DEFAULTS, SYSTEM, only_root_writes, system_files
 from compactkit.agents.gemini.window import DEFAULT, HIGHEST, explain, fraction
+from compactkit.model.errors import UserError
 from compactkit.runtime.logs.gemini import NOTE
 
 MARKERS = ("GEMINI_CLI", "GEMINI_CWD", "GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID")
 _THRESHOLD = "COMPACTKIT_GEMINI_THRESHOLD"
+_SWITCHES = """
+    -d --debug --skip-trust -s --sandbox -y --yolo --acp --experimental-acp -l --list-extensions --list-models
+    --list-sessions --screen-reader --raw-output --accept-raw-output-risk
+"""
+SYNTAX = Syntax(_SWITCHES.split())
 
 
 def start(request: Request) -> Start:
@@ -17,6 +24,7 @@ def start(request: Request) -> Start:
         model = explain(request.place, None, request.args, probe=False).model
         _set_threshold(start, request, DEFAULT if request.window == "auto" else fraction(request.window, model))
     if request.note:
+        _refuse_a_first_prompt(request.args)
         start.prepend("--session-file", start.add_file(request.folder / "handoff.jsonl", _session(request.note)))
     return start
 
@@ -34,6 +42,15 @@ def _set_threshold(start: Start, request: Request, threshold: float) -> None:
         start.env[SYSTEM] = str(start.add_file(request.folder / "settings.json", settings))
         # Or it would look for an administrator's defaults beside our file.
         start.env[DEFAULTS] = str(defaults)
+
+
+def _refuse_a_first_prompt(args: Sequence[str]) -> None:
+    """0.72.0 sends it before it has loaded the imported session, and then forgets that exchange."""
+    if SYNTAX.without(args, None, "-i", "--prompt-interactive") != list(args):
+        raise UserError(
+            "Gemini CLI would send the prompt among your arguments without the note of --from",
+            "Leave the prompt out, and type it when the note is on the screen.",
+        )
 
 
 def _session(note: str) -> str:
