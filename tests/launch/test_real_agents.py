@@ -201,7 +201,7 @@ def test_a_handoff_from_claude_is_in_the_first_request(stage, start, tmux, home,
     if name == "gemini":  # it takes a prompt before it has loaded the note
         tmux.wait_for(PANE, "I have read the note")
     first = tmux.submit(PANE, "my next request", agent.model.turns)[0]
-    holders = [text for text in strings(first.post.body) if said in text]
+    holders = [text for text in first.strings if said in text]
     assert len(holders) == 1
     assert "my next request" in first.text
     assert "my next request" not in holders[0]
@@ -234,9 +234,3 @@ def test_gemini_sends_an_interactive_prompt_before_it_loads_a_session(stage, sta
     start("gemini", "--", *given.args, "-i", "my next request")
     first = until(agent.model.turns, lambda: tmux.screen(PANE))[0]
     assert ("my next request" in first.text, "blue bucket" in first.text) == (True, False)
-
-
-def strings(value):
-    if isinstance(value, dict | list):
-        return [text for item in (value.values() if isinstance(value, dict) else value) for text in strings(item)]
-    return [value] if isinstance(value, str) else []

@@ -20,6 +20,11 @@ class _Log:
         self.now += timedelta(seconds=seconds)
         return self.now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
+    def chat(self, *prompts):
+        for prompt in prompts:
+            self.user(prompt).reply()
+        return self
+
     def text(self, **style):
         style = style or {"separators": (",", ":"), "ensure_ascii": False}
         return "".join(json.dumps(row, **style) + "\n" for row in self.rows)
@@ -59,11 +64,6 @@ class ClaudeLog(_Log):
     def reply(self, text="Done.", tokens=20_000):
         return self.assistant({"type": "text", "text": text}, tokens)
 
-    def chat(self, *prompts):
-        for prompt in prompts:
-            self.user(prompt).reply()
-        return self
-
     def tool(self, name="Bash", arguments=None, output="ok", tokens=20_000, beside=(), error=False, **fields):
         call = f"toolu_{len(self.rows)}"
         fields.setdefault("toolUseResult", output if error else {"stdout": output})
@@ -101,11 +101,6 @@ class CopilotLog(_Log):
 
     def reply(self, text="Done.", tokens=20_000):
         return self.row("session.usage_record", usage={"inputTokens": tokens}).row("assistant.message", content=text)
-
-    def chat(self, *prompts):
-        for prompt in prompts:
-            self.user(prompt).reply()
-        return self
 
     def compact(self, summary="The work so far.", before=167_000, **data):
         done = {
@@ -146,11 +141,6 @@ class CodexLog(_Log):
         self.event("item_completed", item={"type": "AgentMessage", "content": [{"text": text}]})
         return self.usage(tokens).event("task_complete")
 
-    def chat(self, *prompts):
-        for prompt in prompts:
-            self.user(prompt).reply()
-        return self
-
     def compact(self, summary="The work so far.", kept=()):
         history = [{"type": "message", "role": "user", "content": [{"text": text}]} for text in kept]
         self.usage(5_000, "summary")
@@ -184,11 +174,6 @@ class GeminiLog(_Log):
 
     def reply(self, text="Done.", tokens=20_000):
         return self.row("gemini", text, tokens={"input": tokens, "output": 10})
-
-    def chat(self, *prompts):
-        for prompt in prompts:
-            self.user(prompt).reply()
-        return self
 
     def compact(self, summary="The work so far.", kept=()):
         removed = [row["id"] for row in self.rows if "id" in row]

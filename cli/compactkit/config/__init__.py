@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from compactkit.config.schema import validate
 from compactkit.edits.yaml_text import YamlText
-from compactkit.model.errors import UserError
+from compactkit.model.errors import UserError, naming
 from compactkit.model.files import read_text
 from compactkit.model.tokens import parse_window
 from compactkit.runtime.project import DEFAULT_BUDGET, FOLDER, is_inside
@@ -47,11 +47,9 @@ def load(root: Path) -> Config | None:
 
 
 def parse(text: str, root: Path) -> Config:
-    try:
+    with naming(root / CONFIG):
         document = YamlText(text)
         return _config(validate(document), document, root)
-    except UserError as error:
-        raise error.at(root / CONFIG) from error
 
 
 def _config(data: dict[str, Any], document: YamlText, root: Path) -> Config:

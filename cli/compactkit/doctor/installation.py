@@ -47,9 +47,7 @@ def setup(place: Place, chosen: Config | None, agents: Sequence[Agent]) -> Itera
 def drift(place: Place, chosen: Config | None, agents: Sequence[Agent]) -> Iterator[Finding]:
     paths = [change.path for change in plan_sync(place).changes] if chosen else []
     if paths:
-        names = ", ".join(map(place.show, paths[:_NAMED])) + (
-            f" and {len(paths) - _NAMED} more" if paths[_NAMED:] else ""
-        )
+        names = place.show_some(paths, _NAMED)
         yield error("drift", f"These files are out of line with the config and the rules: {names}.", _SYNC, paths[0])
 
 

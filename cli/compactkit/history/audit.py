@@ -86,7 +86,7 @@ def audit(place: Place, session: Session) -> list[Audit]:
     ]
     user, unread, audits = _Passages(()), deque(conversation.messages), []
     for event in conversation.compactions:
-        if (event.kind, event.outcome) == ("summary", "applied"):
+        if event.is_applied_summary:
             while unread and (unread[0].file or unread[0].line < event.line):
                 user.add(unread.popleft().text)
             before = copy(conversation)

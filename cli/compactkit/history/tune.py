@@ -43,7 +43,7 @@ class Growth:
 
     def add(self, event: Usage | Compaction) -> None:
         if isinstance(event, Compaction):
-            self._pending = event if (event.kind, event.outcome) == ("summary", "applied") else self._pending
+            self._pending = event if event.is_applied_summary else self._pending
             return
         before = self._last.tokens if self._last else 0
         if self._pending:

@@ -9,7 +9,7 @@ from compactkit.agents.contract.setup import Setup, setup_of
 from compactkit.edits.entries import calls_launcher
 from compactkit.edits.json_text import JsonText
 from compactkit.install.planner import not_set_up
-from compactkit.model.errors import UserError
+from compactkit.model.errors import UserError, naming
 from compactkit.model.files import read_text
 from compactkit.model.place import Place
 from compactkit.runtime.project import FOLDER, is_inside
@@ -31,10 +31,8 @@ def our_setup(place: Place, agent: Agent) -> dict[str, str]:
     for entry in setup_of(agent).entries(setup):
         name, text = str(entry.path.relative_to(root)), read_text(entry.path)
         if text and name.endswith(".json"):
-            try:
+            with naming(entry.path):
                 data = JsonText(text, comments=getattr(entry, "comments", False)).data
-            except UserError as error:
-                raise error.at(entry.path) from error
             files[name] = json.dumps(_only_ours(data), indent=2)
     return {name: text for name, text in files.items() if text is not None}
 

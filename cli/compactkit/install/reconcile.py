@@ -1,8 +1,6 @@
 """Brings files from the entries that a receipt lists to the entries that are wanted."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from os.path import realpath
 from pathlib import Path
@@ -11,7 +9,7 @@ from compactkit.edits.entries import Block, Entry, WholeFile, same
 from compactkit.edits.lines import is_blank
 from compactkit.install.plan import Plan
 from compactkit.install.receipt import FileRecord, Receipt
-from compactkit.model.errors import UserError
+from compactkit.model.errors import naming
 from compactkit.runtime import state
 
 
@@ -92,7 +90,7 @@ class Ledger:
         if is_blank(text) and entry.seed:
             text, record.seed = (text or "") + entry.seed, entry.seed
         text = text or ""
-        with _naming(path):
+        with naming(path):
             if isinstance(entry, Block) and isinstance(old, Block):
                 self._rescue(path, [line for line in old.strays(text) if line not in entry.lines])
             if isinstance(entry, WholeFile) and not entry.is_ours(text, memo):
@@ -123,7 +121,7 @@ def _taken_out(
     path: Path, text: str | None, record: FileRecord, stale: list[tuple[Entry, dict[str, object]]]
 ) -> str | None:
     record.entries = [pair for pair in record.entries if pair not in stale]
-    with _naming(path):
+    with naming(path):
         for entry, memo in reversed(stale):
             text = text if text is None or is_blank(text) else entry.take(text, memo)
     if record.entries or text is None:
@@ -132,11 +130,3 @@ def _taken_out(
         if text.endswith(seed) and is_blank(text.removesuffix(seed)):
             text = text.removesuffix(seed)
     return None if record.created and is_blank(text) else text
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise error.at(path) from error

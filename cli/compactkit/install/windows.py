@@ -10,7 +10,7 @@ from compactkit.install.init import set_in_config
 from compactkit.install.plan import Plan
 from compactkit.install.planner import Installation
 from compactkit.install.receipt import SHARED
-from compactkit.model.errors import UserError
+from compactkit.model.errors import UserError, naming
 from compactkit.model.place import Place
 from compactkit.model.tokens import Window
 
@@ -45,10 +45,8 @@ def plan_window(
 
 
 def _put(plan: Plan, entry: Entry) -> None:
-    try:
+    with naming(entry.path):
         plan.write(entry.path, put_once(entry, plan.read(entry.path)), entry.why)
-    except UserError as error:
-        raise error.at(entry.path) from error
 
 
 def _has_a_key(setting: WindowSetting, place: Place) -> bool:

@@ -1,5 +1,7 @@
 """The one kind of error that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -16,6 +18,11 @@ class UserError(Exception):
         where = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
         return f"{where}: {self.cause}" if where else self.cause
 
-    def at(self, file: Path) -> "UserError":
-        """The same error, for code that knows which file the text came from."""
-        return UserError(self.cause, self.fix, self.file or file, self.line, self.column)
+
+@contextmanager
+def naming(file: Path) -> Iterator[None]:
+    """Adds the file to an error from code that was given only its text."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(error.cause, error.fix, error.file or file, error.line, error.column) from error

@@ -1,7 +1,7 @@
 """Where a command runs."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,3 +34,6 @@ class Place:
         if path.is_relative_to(self.root):
             return str(path.relative_to(self.root))
         return f"~/{path.relative_to(self.home)}" if path.is_relative_to(self.home) else str(path)
+
+    def show_some(self, paths: Sequence[Path], most: int) -> str:
+        return ", ".join(map(self.show, paths[:most])) + (f" and {len(paths) - most} more" if paths[most:] else "")

@@ -31,7 +31,7 @@ class Thread:
 
     @property
     def summaries(self) -> list[Compaction]:
-        return [event for event in self.events if (event.kind, event.outcome) == ("summary", "applied")]
+        return [event for event in self.events if event.is_applied_summary]
 
     @property
     def label(self) -> str:

@@ -96,6 +96,10 @@ class Compaction(Event):
     def __init__(self, trigger: str | None, kind: str = "summary", outcome: str = "applied") -> None:
         self.trigger, self.kind, self.outcome = trigger, kind, outcome
 
+    @property
+    def is_applied_summary(self) -> bool:
+        return (self.kind, self.outcome) == ("summary", "applied")
+
     def hook_sent(self, text: str, cut: bool = False) -> None:
         self.reminder = True
         if MARKER in text:

@@ -113,6 +113,12 @@ def mapping(value: object) -> Row:
     return value if isinstance(value, dict) else {}
 
 
+def nested(value: object, keys: tuple[str, ...]) -> Any:
+    for key in keys:
+        value = mapping(value).get(key)
+    return value
+
+
 def mappings(value: object) -> list[Row]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 

@@ -1,10 +1,8 @@
 """Runs a real agent in a scratch home folder, with none of the user's keys, proxies or settings."""
 
-import os
-import signal
 import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -13,6 +11,7 @@ from uuid import uuid4
 from compactkit.agents.contract.agent import Agent
 from compactkit.agents.contract.stage import Scene, Stage
 from compactkit.model.errors import UserError
+from compactkit.model.processes import process_group
 from compactkit.verify.script import ScriptedModel, Step
 from compactkit.verify.server import serving
 
@@ -42,16 +41,9 @@ class Sandbox:
         """Runs the agent's program, and returns what it printed."""
         # A file, not a pipe: a process that the agent leaves behind would hold a pipe open.
         with TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
-            process = subprocess.Popen(
-                [str(self.agent.program), *arguments],
-                cwd=self.cwd,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-            problem = _finish(process)
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            with process_group([str(self.agent.program), *arguments], cwd=self.cwd, env=self.env, **streams) as process:
+                problem = _finish(process)
             output.seek(0)
             printed = output.read().strip()
         if problem:
@@ -83,13 +75,9 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def _finish(process: "subprocess.Popen[bytes]") -> str | None:
-    """Waits for the process, ends whatever it started, and says what went wrong."""
+    """Waits for the process, and says what went wrong."""
     try:
         status = process.wait(TIMEOUT)
     except subprocess.TimeoutExpired:
         return f"did not finish within {TIMEOUT} seconds"
-    finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
     return f"stopped with status {status}" if status else None

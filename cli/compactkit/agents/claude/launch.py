@@ -12,6 +12,8 @@ from compactkit.agents.contract.window import last_option
 from compactkit.model.errors import UserError
 from compactkit.model.files import read_text
 from compactkit.model.place import Place
+from compactkit.runtime.claude_trigger.values import PERCENT, WINDOW
+from compactkit.runtime.claude_trigger.window import OFF_SWITCHES
 
 MARKERS = (
     "AI_AGENT",
@@ -41,8 +43,7 @@ _LISTS = """
     --add-dir --allowed-tools --allowedTools --betas --disallowed-tools --disallowedTools --file --mcp-config --tools
 """
 SYNTAX = Syntax(_SWITCHES.split(), _LISTS.split())
-_WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
-_DEFEATS_THE_WINDOW = ("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "DISABLE_AUTO_COMPACT", "DISABLE_COMPACT")
+_DEFEATS_THE_WINDOW = (PERCENT, *sorted(OFF_SWITCHES))
 _CHOOSES_A_SESSION = (
     *("--continue", "-c", "--resume", "-r", "--session-id", "--fork-session"),
     *("--from-pr", "--teleport", "--worktree", "-w", "--tmux"),
@@ -59,10 +60,10 @@ def start(request: Request) -> Start:
         start.prepend(_NOTE, start.add_file(request.folder / "handoff.md", before + request.note))
     if request.window:
         value = "" if request.window == "auto" else str(request.window)
-        start.env = {**dict.fromkeys(_DEFEATS_THE_WINDOW), _WINDOW: value or None}
+        start.env = {**dict.fromkeys(_DEFEATS_THE_WINDOW), WINDOW: value or None}
         # Any settings file's `env` block beats the environment. Only `--settings` beats those, and only the last one.
         settings = _own_settings(_take(start, "--settings"), request.place.cwd)
-        settings["env"] = {**settings.get("env", {}), _WINDOW: value}
+        settings["env"] = {**settings.get("env", {}), WINDOW: value}
         start.prepend("--settings", start.add_file(request.folder / "settings.json", json.dumps(settings)))
         if request.window == "auto":
             _take(start, "--autocompact")

@@ -59,9 +59,10 @@ def config(exam: Exam) -> Iterator[Finding]:
 
 def hooks(exam: Exam) -> Iterator[Finding]:
     yield from unparsed(file for file in _files(exam.place) if file.path.suffix == ".json")
-    yield from check_hooks(exam.place, _hooks(exam.place), _DIALECT)
-    yield from repeats(exam.place, _hooks(exam.place))
-    for hook in _hooks(exam.place):
+    found = _hooks(exam.place)
+    yield from check_hooks(exam.place, found, _DIALECT)
+    yield from repeats(exam.place, found)
+    for hook in found:
         if hook.event == "SessionStart" and hook.output().startswith("["):
             message = "This hook's text begins with [, so Codex takes it for JSON and sends nothing."
             yield warning("hook-unheard", message, "Begin it with a word.", *hook.at)

@@ -1,7 +1,6 @@
 """Asks an installed agent about itself, where it can touch nothing."""
 
 import os
-import signal
 import socket
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from shutil import which
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from compactkit.model.place import Place
+from compactkit.model.processes import process_group
 
 TIMEOUT = 20
 
@@ -42,20 +42,8 @@ def ask(
 def _run(command: list[str], cwd: str, env: dict[str, str], stdin: str) -> str | None:
     # A file, not a pipe: a child that the agent leaves behind would hold a pipe open.
     with TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
-        process = subprocess.Popen(
-            command,
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        try:
-            with suppress(subprocess.TimeoutExpired):
-                process.communicate(stdin.encode(), TIMEOUT)
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+        streams = {"stdin": subprocess.PIPE, "stdout": output, "stderr": subprocess.DEVNULL}
+        with process_group(command, cwd=cwd, env=env, **streams) as process, suppress(subprocess.TimeoutExpired):
+            process.communicate(stdin.encode(), TIMEOUT)
         output.seek(0)
-        return None if process.wait() else output.read()
+        return None if process.returncode else output.read()

@@ -14,6 +14,7 @@ from compactkit.edits.lines import is_blank
 from compactkit.model.errors import UserError
 from compactkit.model.files import read_text
 from compactkit.model.place import Place
+from compactkit.runtime.jsonl import nested
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,7 @@ class Document:
     """Why it cannot be parsed. `data` is then empty."""
 
     def get(self, *keys: str) -> Any:
-        value: Any = self.data
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+        return nested(self.data, keys)
 
     def line(self, *keys: str | int) -> int | None:
         return line_of(self.text, keys)

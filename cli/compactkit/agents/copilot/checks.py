@@ -10,6 +10,7 @@ from compactkit.agents.contract.mends import remove
 from compactkit.agents.copilot import settings
 from compactkit.agents.copilot.window import THRESHOLD
 from compactkit.model.place import Place
+from compactkit.runtime.logs.copilot import HOOK_TEXT_LIMIT
 
 _EVENTS = (
     "sessionStart",
@@ -27,7 +28,7 @@ _DIALECT = Dialect(
     mute=("preCompact", "PreCompact"),
     blocking=("preToolUse", "PreToolUse"),
     cap=lambda hook, text: (
-        "the limit of 10 KiB" if hook.event.lower() == "posttooluse" and len(text.encode()) > 10_240 else None
+        "the limit of 10 KiB" if hook.event.lower() == "posttooluse" and len(text.encode()) > HOOK_TEXT_LIMIT else None
     ),
 )
 

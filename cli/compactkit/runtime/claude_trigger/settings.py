@@ -7,6 +7,7 @@ import os
 import sys
 
 from compactkit.runtime.claude_trigger.faults import voiding
+from compactkit.runtime.jsonl import nested
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,10 +41,7 @@ class Layer:
         return bool(self.syntax_error or self.faults)
 
     def get(self, *keys: str) -> Any:
-        value: Any = self.data
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+        return nested(self.data, keys)
 
     def variables(self) -> dict[str, str]:
         block = self.get("env")

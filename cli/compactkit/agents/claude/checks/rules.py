@@ -41,9 +41,7 @@ def scoped_rules(exam: Exam) -> Iterator[Finding]:
         ("Rules with paths:", scoped, "that they match"),
     ):
         if lost := [file for file in found if file.resolve() not in loaded and _content(file)]:
-            names = ", ".join(map(place.show, lost[:_NAMED])) + (
-                f" and {len(lost) - _NAMED} more" if lost[_NAMED:] else ""
-            )
+            names = place.show_some(lost, _NAMED)
             message = f"{kind} are gone after a compaction, until the agent reads a file {until}: {names}."
             fix = "Move what must last to .compactkit/rules.md, or list the files under include: in the config."
             yield warning("rules-not-restored", message, fix, lost[0])
