@@ -8,8 +8,8 @@ from itertools import islice
 
 from compactkit.core import platform
 from compactkit.core.brief.fit import Fit
-from compactkit.core.brief.git import Git
 from compactkit.core.conversation import Conversation
+from compactkit.core.git import Git
 from compactkit.core.project import read_inside
 from compactkit.core.text import counted, first_lines, one_line
 
