@@ -11,9 +11,14 @@ MAX_UNPINS = 200
 """Each is compared with every pin. Any beyond these stay in the history as ordinary lines."""
 _MOST_WORDS = 30
 # An indented line is pasted text, such as YAML with a `pin:` key. hooks/hook-pins.* must let each such line through.
-_PIN_LINE = r"(?i) ?(?:[-*•] |\d\d?[.)] )?(un)?pin ?[:：]\s*(\S.*)"
+_PIN_LINE = r"(?i) ?(?:[-*•] |\d\d?[.)] )?(?P<label>(?P<un>un)?pin) ?[:：]\s*(?P<value>\S.*)"
 
-PINNED, UNPINNED, UNMATCHED, OVER_LIMIT = "pinned", "unpinned", "unmatched", "over limit"
+_FIELD = r"\s*(?:[-*•] )?(\w[\w-]*(?: [\w-]+){0,2}) ?[:：]\s*\S"
+"""A line of a record, such as `Pin-Priority: 900`."""
+_WORD_LETTER = "[0-9a-z\u00df-\u06ff]"
+"""Of the scripts that put spaces between words, in folded case."""
+
+PINNED, UNPINNED, UNMATCHED, OVER_LIMIT, PASTED = "pinned", "unpinned", "unmatched", "over limit", "pasted"
 
 
 class Pins:
@@ -41,13 +46,19 @@ class Pins:
             return text
         rest = []
         in_code_fence = False
-        for line in text.split("\n"):
+        lines = text.split("\n")
+        for index, line in enumerate(lines):
             if _is_fence(line):
                 in_code_fence = not in_code_fence
             match = None if in_code_fence else re.match(_PIN_LINE, line)
-            if match and not match[1]:
-                self._pin(message.with_text(match[2].strip()))
-            elif not (match and self._unpin(match[2])):
+            if not match:
+                rest.append(line)
+            elif _is_data(match, beside=[*lines[index - 1 : index], *lines[index + 1 : index + 2]]):
+                self._note(PASTED, line.strip())
+                rest.append(line)
+            elif not match["un"]:
+                self._pin(message.with_text(match["value"].strip()))
+            elif not self._unpin(match["value"]):
                 rest.append(line)
         return "\n".join(rest)
 
@@ -57,13 +68,13 @@ class Pins:
         self._note(PINNED, pin.text)
 
     def _unpin(self, text: str) -> bool:
-        """Takes back each pin in which all of these words begin a word. False if there is none."""
+        """Takes back each pin that holds all of these words. False if there is none."""
         self._unpins += 1
         words = [word.strip(".,;!\"'“”") for word in text.casefold().split()[:_MOST_WORDS]]
         if self._unpins > MAX_UNPINS or not any(words):
             self._note(OVER_LIMIT if self._unpins > MAX_UNPINS else UNMATCHED, text)
             return False
-        matching = [pin for pin in self.by_text if all(_begins_a_word(word, pin.casefold()) for word in words)]
+        matching = [pin for pin in self.by_text if all(_holds_word(word, pin.casefold()) for word in words)]
         for pin in matching:
             del self.by_text[pin]
             self._note(UNPINNED, pin)
@@ -80,5 +91,25 @@ def _is_fence(line: str) -> bool:
     return line.startswith(("```", "~~~")) and line[:3] not in line.lstrip("`~")
 
 
-def _begins_a_word(start: str, text: str) -> bool:
-    return start in text and bool(re.search(f"(?<![a-z0-9]){re.escape(start)}", text))
+def as_pasted(text: str) -> str:
+    """For text that the log marks as pasted: quotes the lines that would pin or unpin."""
+    if "pin" not in text.lower():
+        return text
+    return "\n".join(f"> {line}" if re.match(_PIN_LINE, line) else line for line in text.split("\n"))
+
+
+def _is_data(pin: re.Match[str], beside: list[str]) -> bool:
+    """Whether the line is a card's PIN, or a field of a pasted record such as apt's preferences."""
+    label, pieces = pin["label"], pin["value"].split()[:_MOST_WORDS]
+    words = [piece for piece in pieces if re.fullmatch(r"[^\d=]+", piece) and any(map(str.isalpha, piece))]
+    if not words and not pin["un"] and not (label.islower() and any(map(str.isalpha, pin["value"]))):
+        return True
+    fields = [re.match(_FIELD, line) for line in beside if not re.match(_PIN_LINE, line)]
+    # A record spells its labels alike, so `pin:` beside `Note:` was typed.
+    alike = [field for field in fields if field and field[1].islower() == label.islower()]
+    is_prose = 2 * len(words) > len(pieces)
+    return len(alike) > 1 or (bool(alike) and not is_prose)
+
+
+def _holds_word(word: str, text: str) -> bool:
+    return word in text and bool(re.search(f"(?<!{_WORD_LETTER}){re.escape(word)}(?!{_WORD_LETTER})", text))

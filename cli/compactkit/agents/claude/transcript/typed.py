@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from compactkit.core.brief.pins import as_pasted
 from compactkit.core.jsonl import Row, mapping, mappings, string
 from compactkit.core.text import inside_tag
 
@@ -40,10 +41,17 @@ def typed_text(content: object) -> str:
     for tag in _WRAPPERS:
         text = _without_wrappers(text, f"<{tag}>", f"</{tag}>")
     if "<pasted_content" in text:
-        text = re.sub(r"(?<!`)<pasted_content\b[^<>\n]*>\n?|\n?</pasted_content\b[^<>\n]*>", "", text).strip()
+        text = _without_paste_tags(text)
     if text.startswith("<user-memory-input>"):  # a line that began with `#`, up to 2.0
         return inside_tag("user-memory-input", text)
     return text
+
+
+def _without_paste_tags(text: str) -> str:
+    """Where the closing tags have ids, only the one with a paste's own id ends it, whatever the paste holds."""
+    own_id = r"\1" if "</pasted_content " in text else ""
+    paste = rf"(?s)(?<!`)<pasted_content\b([^<>\n]*)>\n?(.*?)(?:\n?</pasted_content{own_id}>|\Z)"
+    return re.sub(paste, lambda match: as_pasted(match[2]), text).strip()
 
 
 def _without_wrappers(text: str, opening: str, closing: str) -> str:
