@@ -16,7 +16,7 @@ function Test-ShouldRun {
 function Get-ReplyWithoutCompactkit {
     if ($TooOld) { return }
     Save-Failure 'compactkit could not be started, so pins were not taken or passed on'
-    if ($HookEvent -ne 'pin' -or (Test-Quiet) -or -not (Request-Event)) { return }
+    if ($HookEvent -ne 'pin' -or -not (Request-Event)) { return }
     Format-Notice ('compactkit: pins will not be restored, because compactkit is missing or failed. ' +
         'Install it, or run `compactkit doctor`.')
 }

@@ -37,7 +37,7 @@ should_run() {
 without_compactkit() {
   [ -z "$too_old" ] || return 1
   note_failure 'pins were not taken or passed on'
-  [ "$event" = pin ] && ! is_quiet && claim_event || return 1
+  [ "$event" = pin ] && claim_event || return 1
   text='' notice="compactkit: pins will not be restored, because compactkit is missing or failed."
   notice="$notice Install it, or run \`compactkit doctor\`."
   print_notice

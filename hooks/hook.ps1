@@ -150,7 +150,8 @@ function Get-RulesFiles {
 
 # Drops the comments that stand on lines of their own outside code fences, as `clean_rules` in core/project.py does.
 function Read-Rules([string]$File) {
-    $text = [IO.File]::ReadAllText($File).Replace("`r`n", "`n").Replace("`0", '')
+    $text = [IO.File]::ReadAllText($File).Replace("`r`n", "`n")
+    if ($text -match '[\x00\uFFFD]') { return '' } # it could not be decoded, and would arrive garbled
     $fence = '^[ \t]*(?:```|~~~)'
     $fenceOrComment = "(?ms)($fence.*?(?:$fence|\z))|^[ \t]*<!--.*?-->[ \t]*\n?"
     [regex]::Replace($text, $fenceOrComment, '$1').Trim()
@@ -241,18 +242,8 @@ function Save-Failure([string]$Message) {
     } catch { } # a read-only home must not cost the user their rules
 }
 
-function Test-Quiet {
-    $personal = "$(Select-First $env:XDG_CONFIG_HOME "$UserHome/.config")/compactkit"
-    foreach ($folder in $personal, "$Root/.compactkit", "$(Find-LocalRoot)/.compactkit-local") {
-        $file = "$folder/options.json"
-        if ([IO.File]::Exists($file) -and [IO.File]::ReadAllText($file) -match '"quiet": *true') { return $true }
-    }
-    $false
-}
-
-# The user's line about the rules that are sent alone. Empty if they asked for quiet.
+# The user's line about the rules that are sent alone.
 function Get-RulesNotice([string]$Rules) {
-    if (Test-Quiet) { return '' }
     $restored = 'only the rules'
     if (-not $Rules) { $restored = 'nothing' }
     if ($Rules.EndsWith(": read it.`n")) { $restored = 'only the start of the rules' }

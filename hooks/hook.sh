@@ -96,30 +96,21 @@ local_root() {
   esac
 }
 
-# real_path FILE: the path of an existing file, with every link followed. macOS has no `realpath` before version 13.
-real_path() (
-  step=$1
-  while CDPATH='' cd -P "${step%/*}/" && step=${PWD%/}/${step##*/}; do
-    [ -L "$step" ] || { printf '%s\n' "$step" && exit; }
-    step=$(readlink "$step") || exit
-    case $step in /*) ;; *) step=./$step ;; esac
-  done
-)
-
-# has_rules ROOT FOLDER: whether that folder has rules that do not lead outside the work tree.
-has_rules() {
-  file=$1/$2/rules.md
-  [ -f "$file" ] && [ -r "$file" ] || return 1
-  [ -L "$file" ] || [ -L "$1/$2" ] || return 0
-  case $(real_path "$file") in "$1"/.git/*) return 1 ;; "$1"/*) ;; *) return 1 ;; esac
+# is_text FILE: whether it can be read, and is UTF-8. Any other encoding would arrive garbled.
+is_text() {
+  [ -f "$1" ] && [ -r "$1" ] && [ "$(tr -dc '\000' <"$1" | wc -c)" -eq 0 ] || return 1
+  ! command -v iconv >/dev/null || iconv -f UTF-8 -t UTF-8 <"$1" >/dev/null
 }
+
+# has_rules ROOT FOLDER: whether that folder has rules. A link could lead to a secret, so none is followed.
+has_rules() { [ ! -L "$1/$2" ] && [ ! -L "$1/$2/rules.md" ] && is_text "$1/$2/rules.md"; }
 
 # Prints the framing and as many whole lines of the personal, team and local rules as every agent takes. With "json",
 # escaped for a string. This repeats `Rules` in core/project.py for machines with no Python. A test keeps the two alike.
 rules() {
   json=${1-} main=$(local_root) personal=${XDG_CONFIG_HOME:-$home/.config}/compactkit/rules.md
   set --
-  if [ -f "$personal" ] && [ -r "$personal" ]; then set -- "$personal"; fi
+  if is_text "$personal"; then set -- "$personal"; fi
   if has_rules "$root" .compactkit; then set -- "$@" "$root/.compactkit/rules.md"; fi
   if has_rules "$main" .compactkit-local; then set -- "$@" "$main/.compactkit-local/rules.md"; fi
   [ $# -gt 0 ] || return 1
@@ -237,15 +228,9 @@ note_failure() {
       "compactkit could not be started, so $1" >"$folder/last-error.json"
 }
 
-is_quiet() {
-  grep -qE '"quiet": *true' "${XDG_CONFIG_HOME:-$home/.config}/compactkit/options.json" \
-    "$root/.compactkit/options.json" "$(local_root)/.compactkit-local/options.json"
-}
-
-# Sets $text to the rules, escaped for JSON, and $notice to the user's line about them. Either may be empty.
+# Sets $text to the rules, escaped for JSON, and $notice to the user's line about them. $text may be empty.
 rules_and_notice() {
-  text=$(rules json) notice=''
-  is_quiet && return
+  text=$(rules json)
   case $text in
   '') restored=nothing ;;
   *': read it.\n') restored='only the start of the rules' ;;

@@ -13,7 +13,7 @@ from compactkit.core import platform, state
 from compactkit.doctor import instructions
 from tests.support.hooks import compaction, configure
 from tests.support.logs import ClaudeLog
-from tests.support.run import init_from_cache, kit, kit_json, write
+from tests.support.run import git, init_from_cache, kit, kit_json, write
 from tests.support.tmux import private_server
 
 VAR = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
@@ -81,7 +81,7 @@ def test_drift(installed):
 
 
 def test_included_rules_come_back(installed):
-    write("api/CLAUDE.md", "Tabs.")
+    git("add", write("api/CLAUDE.md", "Tabs."))
     assert problems() == ["rules-not-restored"]
     write(".compactkit/config.yaml", "agents: [claude]\ninclude: [api/CLAUDE.md]\n")
     kit("sync")
@@ -93,6 +93,9 @@ def test_an_included_file_that_is_missing(installed):
     kit("sync")
     assert problems() == ["include-missing"]
     write("plan.md", "")
+    assert problems() == ["file-withheld"]
+    assert "git does not track" in kit("sync").output
+    git("add", "plan.md")
     assert problems() == []
 
 
@@ -192,7 +195,7 @@ def test_a_brief_that_lacked_the_users_words_is_reported_until_one_has_them(inst
 
 
 def test_an_included_file_that_does_not_fit(installed):
-    write("PLAN.md", "A step of the plan.\n" * 2_000)
+    git("add", write("PLAN.md", "A step of the plan.\n" * 2_000))
     configure("include: [PLAN.md]")
     assert problems() == ["include-over-budget"]
     compaction("claude", ClaudeLog().chat("Hello there.").save())

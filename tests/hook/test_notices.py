@@ -104,12 +104,9 @@ def test_a_crash_gives_the_rules_and_the_line(agent, home, hook_python):
 
 
 @every_agent
-@pytest.mark.parametrize("installed", [True, False])
-def test_quiet_turns_it_off_and_leaves_the_brief(agent, installed):
+def test_quiet_turns_it_off_and_leaves_the_brief(agent):
     write(".compactkit/config.yaml", f"agents: [{agent}]\nquiet: true\n")
     kit("sync")
-    if not installed:
-        forget_compactkit()
-    reply = compaction(agent)
+    reply = compaction(agent, LOGS[agent]().chat("Add retries.").save())
     assert notices_in(reply) == []
     assert "Never push." in text_in(reply)

@@ -76,7 +76,7 @@ def test_the_first_prompt_has_no_log_yet(agent):
         "First.\n12) pin: it",
         "* pin: it",
         "/review pin: it",
-        '<pasted_content id="1">\npin: it\n</pasted_content>',
+        '<pasted_content id="1">\npin: not this\n</pasted_content>\npin: it',
         "<ide_selection>pin: not this</ide_selection>\npin: it",
     ],
 )
@@ -112,12 +112,13 @@ def test_the_users_text_stays_one_short_line_of_text():
 
 @every_agent
 @pytest.mark.parametrize("installed", [True, False])
-def test_quiet_turns_it_off(agent, installed):
+def test_quiet_turns_it_off_unless_something_failed(agent, installed):
     write(".compactkit/config.yaml", f"agents: [{agent}]\nquiet: true\n")
     kit("sync")
     if not installed:
         forget_compactkit()
-    assert reply_to(agent, "pin: it") == ""
+    reply = reply_to(agent, "pin: it")
+    assert reply == "" if installed else "pins will not be restored" in reply
 
 
 @every_agent

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from compactkit.core import platform
-from tests.support.hooks import brief_of, compaction, fire, forget_compactkit, text_in
+from tests.support.hooks import brief_of, compaction, fire, text_in
 from tests.support.logs import ClaudeLog
 from tests.support.run import git, init_from_cache, kit, kit_json, write
 
@@ -96,18 +96,6 @@ def test_damaged_options_send_no_history():
     assert "staging only" in text
     errors = [found for found in kit_json("doctor", status=None)["findings"] if found["id"] == "hook-error"]
     assert "options.json" in errors[0]["message"]
-
-
-@pytest.mark.parametrize("installed", [True, False])
-@pytest.mark.parametrize("target", ["../secret", ".git/secret"])
-def test_linked_rules_are_sent_only_from_the_work_tree(repo, target, installed):
-    if not installed:
-        forget_compactkit()
-    rules = repo / ".compactkit/rules.md"
-    for name, is_sent in (("docs/rules.md", True), (target, False)):
-        rules.unlink()
-        rules.symlink_to(write(repo / name, "The linked text."))
-        assert ("The linked text." in text_in(compaction("claude"))) == is_sent
 
 
 def test_git_starts_no_file_monitor_that_the_repository_names(spy):

@@ -169,7 +169,7 @@ def test_a_global_hook_finds_its_linked_rules_and_runs_nothing_of_the_repository
 @pytest.mark.parametrize(
     ("has_python", "notice"),
     [
-        (True, "the end of .compactkit/rules.md and all of .compactkit-local/rules.md (read them)"),
+        (True, "the end of .compactkit/rules.md (read it)"),
         (False, "The rest is in .compactkit/rules.md and .compactkit-local/rules.md: read it."),
     ],
 )

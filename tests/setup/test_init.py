@@ -247,7 +247,7 @@ def test_a_window_changed_by_hand_is_named_and_auto_removes_every_value(repo):
 def test_an_included_file_that_is_missing_is_named(repo):
     write(config.CONFIG, "agents: [claude]\ninclude: [plan.md]\n")
     assert "`plan.md`, under `include:`" in kit("sync").output
-    write("plan.md", "")
+    git("add", write("plan.md", ""))
     assert "include" not in kit("sync").output
 
 

@@ -33,7 +33,7 @@ def test_the_line_after_a_compaction_with_and_without_compactkit(repo, agent):
     (line,) = notices_in(compaction(agent, log))
     assert line.startswith("compactkit: restored only the rules, because")
     write(".compactkit/options.json", {"quiet": True})
-    assert notices_in(compaction(agent, log)) == []
+    assert notices_in(compaction(agent, log)) == [line], "quiet hides no fault"
 
 
 def test_without_compactkit_or_rules_geminis_request_is_left_alone(repo):

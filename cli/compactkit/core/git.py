@@ -1,4 +1,4 @@
-"""Asks git for the state of the work while the log is being read."""
+"""Asks git questions, with a time limit, and without holding up the hook's other work."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compactkit.core import platform
+from compactkit.core import platform, repository
 
 TIMEOUT_SECONDS = 2.0
 _LAST_WAIT_SECONDS = 0.05
@@ -36,3 +36,25 @@ class Git:
                 yield record.decode("utf-8", "replace")
         self.timed_out = chunk is None
         self._child.close(kill=self.timed_out)
+
+
+def is_tracked(root: str, path: str) -> bool:
+    """Whether git tracks this very file, which is a real path. False if git cannot say."""
+    top = repository.work_tree(root)
+    name = top and platform.below(os.path.realpath(top), path)
+    if not (top and name):
+        return False
+    # Run below the top, git would believe an index that a clone brought along as an ordinary file.
+    listed = Git(top, "--literal-pathspecs", "ls-files", "-z", "--recurse-submodules", "--", name)
+    return name in list(listed.records(b"\0"))
+
+
+def is_untracked_folder(root: str, name: str) -> bool:
+    """Whether git tracks nothing at or below this folder of `root`. False if git cannot say."""
+    top = repository.work_tree(root)
+    if top is None:
+        return True
+    pattern = f":(icase,literal){platform.below(top, os.path.join(root, name))}"
+    # Each entry begins with a letter for its state, and with "?" if it is not tracked.
+    listed = Git(top, "ls-files", "-z", "-t", "--cached", "--others", "--", pattern)
+    return {entry[0] for entry in listed.records(b"\0")} == {"?"}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
+from functools import cached_property
 
 from compactkit.core import checkpoint, claims, platform, state
 from compactkit.core.brief import notices
@@ -36,10 +37,12 @@ class HookInvocation:
         self.lacks: list[str] = []
         """What the brief that was sent should have held and did not."""
         self._log_problem = ""
-        self._budget = 0
-        self._is_quiet = False
         self._is_for_subagent = False
         self._page = Fit("")
+
+    @cached_property
+    def _options(self) -> Options:
+        return Options(self.root)
 
     def field(self, *names: str) -> str:
         """The first of these that the agent gave."""
@@ -57,10 +60,12 @@ class HookInvocation:
 
     def acknowledge(self, read: Reader, log: str, prompt: Message) -> str:
         """The user's line about the pins in a prompt that is not in the log yet. Empty if there is nothing to say."""
-        if not Pins([prompt]).changes or Options(self.root).quiet or not self.claim():
+        if not Pins([prompt]).changes or not self.claim():
             return ""
         pins = self.pins(read, log)
         pins.take(prompt)
+        if self._options.quiet and not self.faults:
+            return ""
         return notices.after_prompt(pins, has_failed=bool(self.faults), program=_program())
 
     def pins_to_pass_on(self, read: Reader, log: str) -> list[str]:
@@ -70,7 +75,7 @@ class HookInvocation:
     def add_parents_pins(self, brief: Brief, read: Reader, log: str) -> None:
         self._is_for_subagent = True
         brief.inherit(self.pins(read, log).by_text)
-        if not os.path.isfile(log) and not brief.content.lacks:
+        if not os.path.isfile(log) and not self._log_problem:
             brief.content.lacks.append("the user's pins (the main session's log was not found)")
 
     def brief(self, limits: AgentLimits, read: Reader, log: str, subagent: str | None = None) -> str:
@@ -98,30 +103,31 @@ class HookInvocation:
     def prepare(self, limits: AgentLimits, log: str, load: Callable[[], Conversation]) -> Brief:
         work = WorkState(self.root, self.field("cwd"))  # first, so that git runs while the log is read
         conversation = load()
-        options = Options(self.root)
+        options = self._options
         if options.fault:
             self.faults.append(options.fault)
         rules = Rules(self.root)
-        self.faults += rules.faults.values()
-        work.gather(conversation, options.include, self.faults.append)
-        brief = Brief(rules.text, conversation, work, limits, _how_to_recall(log))
-        brief.content.rules_files = rules.files
+        self.faults += (ValueError(f"{name}: {fault}") for name, fault in rules.faults.items())
+        work.gather(conversation)
+        work.include(options)
+        brief = Brief(rules, conversation, work, limits, _how_to_recall(log))
         brief.content.with_history = options.history
-        brief.content.lacks = [self._log_problem] if self._log_problem else []
-        self._budget = options.budget
-        self._is_quiet = options.quiet
+        if self._log_problem:
+            brief.content.lacks.append(self._log_problem)
         return brief
 
     def send(self, brief: Brief, cap: int | None = None) -> str:
-        page = brief.fit(self._budget, cap)
+        page = brief.fit(self._options.budget, cap)
+        if page.cuts_personal_rules and self._options.personal_budget > self._options.budget:
+            page = brief.fit(self._options.personal_budget, cap)
         self.sent = page.text
         self.lacks = page.lacks
         self._page = page
         return page.text
 
     def notice(self) -> str:
-        """The user's line about the brief that was sent. Empty if they asked for quiet."""
-        if self._is_quiet:
+        """The user's line about the brief that was sent. `quiet` hides it only if all went well."""
+        if self._options.quiet and not self.faults and not self.lacks:
             return ""
         return notices.after_compaction(
             self._page, for_subagent=self._is_for_subagent, has_failed=bool(self.faults), program=_program()

@@ -5,29 +5,73 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
+from functools import cached_property
 
-from compactkit.core import platform, repository
+from compactkit.core import git, platform, repository
 from compactkit.core.jsonl import count, mapping, string
 
 FOLDER = repository.FOLDER
 LOCAL_FOLDER = repository.LOCAL_FOLDER
-RULES = f"{FOLDER}/rules.md"
 RULES_SEPARATOR = "\n\n"
 DEFAULT_BUDGET = 27_000
 MIN_BUDGET = 1_000
-_MAX_CHARACTERS = 1_000_000
+_MAX_BYTES = 10_000_000
+
+
+class Refused(ValueError):
+    """A file that may not go into a brief. The message says why, and how to allow it."""
+
+
+class FileText:
+    """The lines of a file that can be decoded. The others are left out, since garbled words would mislead."""
+
+    def __init__(self, path: str) -> None:
+        data = b""
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                data = file.read(_MAX_BYTES)
+        text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+        # A NUL shows where another encoding begins, as after `>>` in Windows PowerShell.
+        readable, nul, _ = text.partition("\0")
+        lines = readable.split("\n")[: -1 if nul else None]
+        kept = [line for line in lines if "\N{REPLACEMENT CHARACTER}" not in line]
+        self.text = "\n".join(kept)
+        self.is_whole = not nul and len(kept) == len(lines)
+
+    def loss(self, name: str) -> list[str]:
+        """What a brief that holds this text lacks."""
+        return [] if self.is_whole else [f"the lines of {name} that could not be decoded (save it as UTF-8)"]
 
 
 class SetupFolder:
-    """One setup's folder. `top` is the work tree that its files must stay in; the user's personal files have none."""
+    """One setup's folder. `top` is the work tree that its files must stay in; the user's global files have none."""
 
     def __init__(self, path: str, top: str | None) -> None:
         self.path = path
         self.top = top
 
-    def read(self, name: str) -> str:
+    @cached_property
+    def is_personal(self) -> bool:
+        """Whether the user wrote its files. A clone can bring a folder that only has the name of a local setup."""
+        if self.top is None:
+            return True
+        return os.path.basename(self.path) == LOCAL_FOLDER and git.is_untracked_folder(self.top, LOCAL_FOLDER)
+
+    def read(self, name: str) -> FileText:
+        """Empty if there is no such file."""
         path = os.path.join(self.path, name)
-        return _read(path) if self.top is None else read_inside(self.top, os.path.relpath(path, self.top))
+        self.check(path)
+        return FileText(path)
+
+    def check(self, path: str) -> None:
+        """Raises if this file of the folder is a link that may not be followed."""
+        if self.top is None:
+            return
+        name = platform.below(self.top, path) or path
+        if not is_inside(self.top, name):
+            raise Refused("it leads outside the repository: make it a file inside")
+        if _is_link(self.top, name) and os.path.exists(path) and not self.is_personal:
+            _require_tracked(self.top, name)
 
     def show(self, name: str, root: str) -> str:
         """A path by which an agent that works in `root` can open the file."""
@@ -49,7 +93,7 @@ class SetupOptions:
     """One config's brief options, which `sync` compiles to JSON so that the hook needs no YAML."""
 
     def __init__(self, folder: SetupFolder) -> None:
-        compiled = mapping(json.loads(folder.read("options.json") or "{}"))
+        compiled = mapping(json.loads(folder.read("options.json").text or "{}"))
         self.budget = max(MIN_BUDGET, count(compiled.get("budget")) or DEFAULT_BUDGET)
         self.history = compiled.get("history") is not False
         self.quiet = compiled.get("quiet") is True
@@ -68,28 +112,58 @@ class Options:
         self.quiet = False
         self.compact_early: int | str | None = None
         """A count of tokens, or `manual`."""
-        self.include: list[str] = []
         self.fault: Exception | None = None
+        self._root = root
+        self._setups: dict[SetupFolder, SetupOptions] = {}
         for folder in setup_folders(root, env):
             try:
-                self._add(SetupOptions(folder), root, is_personal=folder.top is None)
+                self._add(folder, SetupOptions(folder))
             except (OSError, ValueError, RecursionError) as error:
                 # Whether the user allows history is now unknown, so none is sent.
                 self.history = False
                 self.fault = ValueError(f"{folder.show('options.json', root)}: {error}")
 
-    def _add(self, options: SetupOptions, root: str, is_personal: bool) -> None:
+    def _add(self, folder: SetupFolder, options: SetupOptions) -> None:
+        self._setups[folder] = options
         if options.budget != DEFAULT_BUDGET:
             self.budget = options.budget
         self.history = self.history and options.history
         self.quiet = self.quiet or options.quiet
         self.compact_early = options.compact_early or self.compact_early
-        for name in options.include:
-            # A personal list serves every repository, so a file that this one lacks is no fault.
-            if is_personal and not (os.path.isfile(os.path.join(root, name)) and is_inside(root, name)):
-                continue
-            if name not in self.include:
-                self.include.append(name)
+
+    @property
+    def personal_budget(self) -> int:
+        """The budget that would apply if the repository set none."""
+        budgets = {folder: setup.budget for folder, setup in self._setups.items() if setup.budget != DEFAULT_BUDGET}
+        return next((budgets[folder] for folder in reversed(budgets) if folder.is_personal), DEFAULT_BUDGET)
+
+    @property
+    def include(self) -> list[str]:
+        names = []
+        for folder, setup in self._setups.items():
+            for name in setup.include:
+                # The global list serves every repository, so a file that this one lacks is no fault.
+                if folder.top or (os.path.isfile(os.path.join(self._root, name)) and is_inside(self._root, name)):
+                    names.append(name)
+        return list(dict.fromkeys(names))
+
+    def read_included(self, name: str) -> FileText:
+        """The user may name any file in the work tree. A repository may name, or link to, only what git tracks."""
+        path = os.path.join(self._root, name)
+        if not is_inside(self._root, name):
+            raise Refused("it leads outside the repository: name a file inside")
+        if not os.path.isfile(path):
+            raise FileNotFoundError(name)
+        real = os.path.realpath(path)
+        named_by_user = (
+            _as_named(self._root, named)
+            for folder, setup in self._setups.items()
+            if setup.include and folder.is_personal
+            for named in setup.include
+        )
+        if real not in named_by_user:
+            _require_tracked(self._root, name)
+        return FileText(real)
 
 
 class Rules:
@@ -99,17 +173,25 @@ class Rules:
         self.files: dict[str, str] = {}
         """The text of each file that has rules, by the path that an agent can open."""
         self.faults: dict[str, Exception] = {}
-        for folder in setup_folders(root, env):
-            name = folder.show("rules.md", root)
+        self.lacks: list[str] = []
+        self._folders = {folder.show("rules.md", root): folder for folder in setup_folders(root, env)}
+        for name, folder in self._folders.items():
             try:
-                if text := clean_rules(folder.read("rules.md")):
-                    self.files[name] = text
+                file = folder.read("rules.md")
             except (OSError, ValueError) as error:
                 self.faults[name] = error
+                self.lacks.append(f"{name} ({error if isinstance(error, Refused) else 'it could not be read'})")
+                continue
+            self.lacks += file.loss(name)
+            if text := clean_rules(file.text):
+                self.files[name] = text
 
     @property
     def text(self) -> str:
         return RULES_SEPARATOR.join(self.files.values())
+
+    def is_personal(self, name: str) -> bool:
+        return self._folders[name].is_personal
 
 
 def is_inside(root: str, name: str) -> bool:
@@ -123,18 +205,24 @@ def is_inside(root: str, name: str) -> bool:
     return parts[0] != os.pardir and ".git" not in (part.lower() for part in parts)
 
 
-def read_inside(root: str, name: str) -> str:
-    """A file of the repository as clean text; empty if there is none."""
-    if not is_inside(root, name):
-        raise ValueError(f"{name} leads outside the repository")
-    return _read(os.path.join(root, name))
+def _as_named(root: str, name: str) -> str:
+    """The file's path, with no link below the root followed."""
+    return os.path.normpath(os.path.join(os.path.realpath(root), name))
 
 
-def _read(path: str) -> str:
-    if not os.path.isfile(path):
-        return ""
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        return file.read(_MAX_CHARACTERS)
+def _is_link(root: str, name: str) -> bool:
+    """Whether the file is a link, or in a folder that is one."""
+    return os.path.realpath(os.path.join(root, name)) != _as_named(root, name)
+
+
+def _require_tracked(root: str, name: str) -> None:
+    real = os.path.realpath(os.path.join(root, name))
+    if not git.is_tracked(root, real):
+        target = platform.below(os.path.realpath(root), real)
+        raise Refused(
+            f"git does not track {target}: to allow it, the user can `git add` it, "
+            "or list it under `include:` in their local or global config"
+        )
 
 
 def read_rules(root: str, env: Mapping[str, str] = os.environ) -> str:
@@ -150,8 +238,7 @@ def clean_rules(text: str) -> str:
     kept: list[str] = []
     comment: list[str] = []
     fenced = False
-    # Windows PowerShell's `>>` puts a NUL after each letter, and no agent should be sent one.
-    for line in text.lstrip("\ufeff").replace("\0", "").replace("\r\n", "\n").split("\n"):
+    for line in text.lstrip("\ufeff").replace("\r\n", "\n").split("\n"):
         if comment or (not fenced and line.lstrip().startswith("<!--")):
             comment.append(line)
             if "-->" in line:

@@ -13,7 +13,7 @@ from compactkit.model.scope import configured_scopes
 
 IDS = """
     brief-incomplete brief-missed compaction-off compaction-seen-late config-invalid drift early-size-too-high
-    files-ignored hook-blocks hook-delivery hook-error hook-event-dropped hook-event-unknown hook-failed
+    file-withheld files-ignored hook-blocks hook-delivery hook-error hook-event-dropped hook-event-unknown hook-failed
     hook-file-unread hook-late hook-malformed hook-matcher hook-matcher-empty hook-over-cap hook-relative-path
     hook-rival hook-script-broken hook-script-missing hook-start-only hook-timeout hook-twice hook-unheard
     hook-untrusted hooks-disabled hooks-in-main-checkout idle-compaction ignore-unknown include-missing

@@ -120,12 +120,10 @@ def _sync(scope: Scope) -> str:
 def rules(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator[Finding]:
     if not setups:
         return
-    included = []
     for setup in setups:
         for name in setup.config.include:
-            if (context.root / name).is_file():
-                included.append(name)
-            elif setup.scope.kind != "global":  # a personal list names files that only some repositories have
+            # A global list names files that only some repositories have.
+            if setup.scope.kind != "global" and not (context.root / name).is_file():
                 message = f"{name}, under include:, is not a file, so the brief lacks it."
                 yield warning("include-missing", message, "Correct the path, or remove it.", setup.scope.config)
     # The agent with the least room decides.
@@ -133,11 +131,15 @@ def rules(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator
     if limits is None:
         return
     merged = Rules(str(context.root), context.env)
+    options = Options(str(context.root), context.env)
     text = merged.text
     work = WorkState(str(context.root))
-    work.gather(Conversation(()), list(dict.fromkeys(included)), lambda _: None)
-    room = min(Options(str(context.root), context.env).budget, limits.cap)
-    page = Brief(text, Conversation(()), work, limits, "").fit(room * _RULES_PERCENT_OF_BUDGET // 100)
+    work.gather(Conversation(()))
+    work.include(options)
+    for what in (*merged.lacks, *work.withheld):
+        yield warning("file-withheld", f"The brief leaves out {what}.", "Do that, or stop naming the file.")
+    room = min(options.budget, limits.cap)
+    page = Brief(merged, Conversation(()), work, limits, "").fit(room * _RULES_PERCENT_OF_BUDGET // 100)
     if text not in page.text:
         message = (
             f"The rules have {len(text):,} characters, and the whole brief at most {room:,}. "
@@ -145,8 +147,8 @@ def rules(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator
         )
         longest = context.root / max(merged.files, key=lambda name: len(merged.files[name]))
         yield warning("rules-over-budget", message, "Keep only what must survive a compaction.", longest)
-    elif page.lacks:
-        message = f"A brief of at most {room:,} characters will lack {', '.join(page.lacks)}."
+    elif too_long := [name for name, content in work.included.items() if content not in page.text]:
+        message = f"A brief of at most {room:,} characters has no room for all of {', '.join(too_long)}."
         fix = "Shorten the files under include:, or raise the budget."
         config = max(setups, key=lambda setup: len(setup.config.include)).scope.config
         yield warning("include-over-budget", message, fix, config)

@@ -33,11 +33,11 @@ def note(context: Context, session: Session, budget: int = DEFAULT_BUDGET) -> st
     work = WorkState(str(root), session.cwd)
     mask = Masker()
     conversation, replies = _read(session, mask)
-    work.gather(conversation, [], lambda error: None)
+    work.gather(conversation)
     work.lists = {title: [mask(item) for item in items] for title, items in work.lists.items()}
     rules = Rules(str(root), context.env)
     for name, fault in rules.faults.items():
-        fix = "Make it a file inside the repository." if isinstance(fault, ValueError) else "Make it readable."
+        fix = "Make it a regular file that you can read."
         raise UserError(str(fault), fix, root / name) from fault
     rules.files = {name: mask(text) for name, text in rules.files.items()}
     opening = (
@@ -56,8 +56,7 @@ def _content(
     said = UserMessages(conversation)
     for reply in replies[-MOST_MESSAGES:]:
         reply.text = _safe(reply.text, mask)
-    content = Content(rules.text, said.pins, work)
-    content.rules_files = rules.files
+    content = Content(rules, said.pins, work)
     content.goal = _safe(said.goal, mask)
     content.plan = quote_headings(said.plan)
     content.earlier = [*said.earlier, *said.request]

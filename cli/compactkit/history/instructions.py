@@ -13,7 +13,7 @@ from compactkit.core.brief.prose import PROSE, kind_of
 from compactkit.core.brief.sentences import sentences
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import COMMAND, TASK, Message
-from compactkit.core.project import Options, is_inside, setup_folders
+from compactkit.core.project import FileText, Options, is_inside, setup_folders
 from compactkit.history.terms import meaning
 from compactkit.model.context import Context
 from compactkit.model.files import MAX_BYTES
@@ -116,8 +116,7 @@ def rules_files(context: Context, root: Path) -> list[str]:
         try:
             if not path.is_file() or path.stat().st_size > MAX_BYTES:
                 return None
-            # Windows PowerShell's `>>` puts a NUL after each letter.
-            return path.read_text("utf-8-sig", errors="replace").replace("\0", "")
+            return FileText(str(path)).text
         except OSError:
             return None
 

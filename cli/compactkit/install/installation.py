@@ -10,8 +10,9 @@ from compactkit.agents.registry import agent_named
 from compactkit.config import Config
 from compactkit.config import parse as parse_config
 from compactkit.core.errors import UserError
+from compactkit.core.git import is_tracked
 from compactkit.core.platform import spelled_as_on_disk
-from compactkit.core.project import is_inside
+from compactkit.core.project import Refused, SetupFolder, is_inside
 from compactkit.edits.entries import STATUS_LINE, Block, Entry, WholeFile
 from compactkit.edits.yaml_text import YamlText
 from compactkit.install import rules
@@ -52,6 +53,11 @@ class Installation:
         for name in config.include:
             if self.scope.kind != "global" and not (self.root / name).is_file():
                 self.plan.note(f"`{name}`, under `include:` in the config, is not a file, so the brief will lack it.")
+            elif self.scope.kind == "team" and not is_tracked(str(self.root), str((self.root / name).resolve())):
+                self.plan.note(
+                    f"git does not track `{name}`, so the team's config cannot send it. "
+                    "Add it to git, or list it under `include:` in your local or global config."
+                )
         try:
             wanted = self._wanted(config, self.has_statusline if statusline is None else statusline)
         except UnknownSubagent as error:
@@ -121,10 +127,24 @@ class Installation:
             label = agent.title if agent.tested else f"{agent.title} ({UNTESTED})"
             steps = [f"{label}: {step}" for step in required(agent.install).next_steps(agent_setup)]
             plan.next_steps += [step for step in steps if step not in plan.next_steps]
-        plan.guard(self.scope.rules)
         # The block describes our subagents, but not one of the user's that has the same name.
         our_files = [entry for entry in entries if isinstance(entry, WholeFile) and self._is_ours(entry)]
-        return [*entries, *rules.blocks(self.scope, rules_targets, plan.read(self.scope.rules) or "", our_files)]
+        return [*entries, *rules.blocks(self.scope, rules_targets, self._rules_text(), our_files)]
+
+    def _rules_text(self) -> str:
+        """Only what the hook would send may be copied into an instruction file."""
+        path = self.scope.rules
+        self.plan.guard(path)
+        top = None if self.scope.kind == "global" else str(self.root)
+        try:
+            SetupFolder(str(self.scope.folder), top).check(str(path))
+        except Refused as reason:
+            raise UserError(f"this file is a link, and {reason}", "Or make it a regular file.", path) from reason
+        text = self.plan.read(path) or ""
+        if "\0" in text:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise UserError("the file is not UTF-8 text from here on", "Type those lines again, as UTF-8.", path, line)
+        return text
 
     def _entries_of(self, agent: Agent, setup: Setup) -> list[Entry]:
         module = agent.compact.module_entries(setup) if agent.compact else []

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from compactkit.agents.base import Agent, required
 from compactkit.agents.common.install import Setup
 from compactkit.core.errors import UserError, with_file
-from compactkit.core.project import is_inside
+from compactkit.core.project import FileText, Options, Rules, is_inside
 from compactkit.edits.entries import calls_launcher
 from compactkit.edits.json_text import JsonText
 from compactkit.install.planner import not_set_up, sparse_error
@@ -73,22 +74,22 @@ def _require_hooks_in_main_checkout(context: Context, agent: Agent, serving: lis
 def _checkout_files(context: Context, agent: Agent, root: Path) -> dict[str, str]:
     files = dict(_hook_files(context, agent, root))
     scopes = [scope for scope in (team_scope(root), local_scope(root)) if scope.root == root]
-    for scope in scopes:
-        if not is_inside(str(root), str(scope.rules)):  # the copy would have no rules, and would pass
-            cause = f"{context.show(scope.rules)} leads outside the repository, so the hook refuses it"
-            raise UserError(cause, "Make it a regular file.")
-    names = [str(path.relative_to(root)) for scope in scopes for path in _our_files(scope)]
-    names += [name for setup in installed_setups(context) for name in setup.config.include]
-    for name in names:
-        if is_inside(str(root), name) and (text := read_text(root / name)) is not None:
-            files[name] = text
+    for name, fault in Rules(str(root), context.env).faults.items():  # or the copy would pass where the hook fails
+        raise UserError(f"the hook cannot send {name}: {fault}", "Make it a regular file that you can read.")
+    for path in (path for scope in scopes for path in _our_files(scope)):
+        if is_inside(str(root), str(path)):
+            files[str(path.relative_to(root))] = FileText(str(path)).text
+    options = Options(str(root), context.env)
+    for name in options.include:
+        with suppress(OSError, ValueError):
+            files[name] = options.read_included(name).text
     return files
 
 
 def _home_files(context: Context, agent: Agent, scratch: Context) -> dict[str, str]:
     """The personal files, which the plugin reads too, and the user-level hooks."""
     scope, scratch_folder = global_scope(context), global_scope(scratch).folder
-    files = {scratch_folder / path.name: read_text(path) or "" for path in _our_files(scope)}
+    files = {scratch_folder / path.name: FileText(str(path)).text for path in _our_files(scope)}
     # A variable may have moved the agent's folder, or ours. The copy has neither where the variable says.
     originals = _hook_paths(context.at(context.home), agent, "global")
     copies = _hook_paths(scratch.at(scratch.home), agent, "global")

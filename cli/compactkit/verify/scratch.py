@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from compactkit.agents.base import Agent, MockApi
 from compactkit.core import platform
 from compactkit.core.errors import UserError
+from compactkit.core.project import LOCAL_FOLDER
 from compactkit.install.setup_copy import SetupCopy, our_setup
 from compactkit.model.context import Context
 from compactkit.model.files import read_text
@@ -38,6 +39,8 @@ def scratch_copy(context: Context, agent: Agent, api: MockApi) -> Iterator[tuple
             elif context.in_git:
                 _git(scratch, "init")
             write_files(project, copy.project)
+            if context.in_git:  # the team's `include:` reaches only tracked files
+                _git(scratch, "add", "--", ".", f":(exclude){LOCAL_FOLDER}")
             _add_to_home(home, copy.home)
             # Copy the user's record of the interpreter, so that a stale one fails here as in a real session.
             if record := read_text(Path(platform.state_folder(context.env), "interpreter")):

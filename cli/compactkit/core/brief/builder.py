@@ -11,6 +11,7 @@ from compactkit.core.brief.sections import Content, quote_headings
 from compactkit.core.brief.work import WorkState
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import MARKER, Message
+from compactkit.core.project import Rules
 from compactkit.core.text import first_lines
 
 FRAMING = (
@@ -46,7 +47,7 @@ class AgentLimits:
 
 class Brief:
     def __init__(
-        self, rules: str, conversation: Conversation, work: WorkState, limits: AgentLimits, recall: str
+        self, rules: Rules, conversation: Conversation, work: WorkState, limits: AgentLimits, recall: str
     ) -> None:
         """`recall` says how to get what was left out."""
         self.limits = limits

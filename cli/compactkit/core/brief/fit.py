@@ -12,6 +12,8 @@ class Fit:
         """For the model: everything that it is not getting."""
         self.lacks: list[str] = []
         """For the user: the part of that which they asked for and can put right."""
+        self.cuts_personal_rules = False
+        """Whether a pin, or a rule of the user's local or global setup, did not fit."""
         self.counts: Counter[str] = Counter()
         """How many of the user's rules, pins and messages the text holds, by that noun."""
 

@@ -22,6 +22,7 @@ def lay_out(content: Content, budget: int, *, opening: str, never_sent: str, clo
         for section in SECTIONS:
             page.left_out += fits[section].left_out
             page.lacks += fits[section].lacks
+            page.cuts_personal_rules |= fits[section].cuts_personal_rules
             page.counts += fits[section].counts
         blocks = [heading_of(section, content) + fits[section].text for section in SECTIONS if fits[section].text]
         last_line = f"Left out: {', '.join([*page.left_out, never_sent])}. {closing}".strip()

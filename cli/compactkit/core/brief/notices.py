@@ -11,12 +11,13 @@ from compactkit.core.text import counted, one_line, printable
 _PREFIX = "compactkit: "
 _QUOTE_WIDTH = 60
 _MOST_QUOTES = 3
-_LEFT_OUT_WIDTH = 300
+_LEFT_OUT_WIDTH = 500
 _ADVICE_FOR_THE_MODEL = r" \(read (?:it|them)\)"
 _OUTCOMES = {
     pins.PINNED: "pinned",
     pins.UNPINNED: "unpinned",
     pins.UNMATCHED: "no pin matches",
+    pins.PASTED: "ignored as pasted data:",
     pins.OVER_LIMIT: f"only {pins.MAX_UNPINS} unpin lines count in a session, so ignored",
 }
 

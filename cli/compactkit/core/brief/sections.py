@@ -9,8 +9,7 @@ from compactkit.core.brief import exchanges, fitting, task
 from compactkit.core.brief.fit import Fit
 from compactkit.core.brief.work import WorkState
 from compactkit.core.events import Message
-from compactkit.core.project import RULES as RULES_FILE
-from compactkit.core.project import RULES_SEPARATOR
+from compactkit.core.project import RULES_SEPARATOR, Rules
 from compactkit.core.text import counted, first_lines
 
 _FLOOR_SHARE = 8
@@ -26,13 +25,11 @@ _KEPT_NOTE = (
 class Content:
     """All that could be said. A section with no content is left off the page."""
 
-    def __init__(self, rules: str, pins: Sequence[Message], work: WorkState) -> None:
+    def __init__(self, rules: Rules, pins: Sequence[Message], work: WorkState) -> None:
         self.rules = rules
-        self.rules_files = {RULES_FILE: rules}
-        """The parts of `rules`, by the file that each comes from."""
         self.pins = [f"- {pin.text}" for pin in pins]
         self.work = work
-        self.lacks: list[str] = []
+        self.lacks = list(rules.lacks)
         self.goal = ""
         self.plan = ""
         self.request: Sequence[Message] = ()
@@ -66,14 +63,19 @@ class Section:
 
 
 def _rules(content: Content, room: int) -> Fit:
-    text = first_lines(content.rules, room)
-    cut, start = [], 0
-    for name, part in content.rules_files.items():
-        if not text.startswith(part, start):
-            cut.append(name)
-        start += len(part) + len(RULES_SEPARATOR)
-    notice = f"the end of {' and all of '.join(cut)} (read {'them' if len(cut) > 1 else 'it'})"
-    return Fit(text).holding(_count_rules(text), "rule").omitting(text != content.rules, notice)
+    """The user's personal rules get room first, so that a repository's cannot crowd them out."""
+    rules = content.rules
+    kept = dict(rules.files)
+    fit = Fit("")
+    if len(rules.text) > room:
+        for name in sorted(kept, key=lambda name: not rules.is_personal(name)):
+            kept[name] = first_lines(kept[name], room)
+            room -= len(kept[name]) + len(RULES_SEPARATOR)
+            if kept[name] != rules.files[name]:
+                fit.lacking(f"{'the end of ' if kept[name] else ''}{name} (read it)")
+                fit.cuts_personal_rules |= rules.is_personal(name)
+    fit.text = RULES_SEPARATOR.join(filter(None, kept.values()))
+    return fit.holding(_count_rules(fit.text), "rule")
 
 
 def _count_rules(text: str) -> int:
@@ -95,11 +97,14 @@ def _count_rules(text: str) -> int:
 
 def _pins(content: Content, room: int) -> Fit:
     """The newest pins, in up to half of the room: unlike the rules, they stand in no instruction file."""
-    room = max(room // 2, room - len(content.rules))
+    room = max(room // 2, room - len(content.rules.text))
     newest_first = first_lines("\n".join(reversed(content.pins)), room)
     text = "\n".join(reversed(newest_first.split("\n")))
     fit = Fit(text).holding(text.count("\n") + 1 if text else 0, "pin")
-    return fit.omitting(text != "\n".join(content.pins), "older pins")
+    if text != "\n".join(content.pins):
+        fit.lacking("older pins")
+        fit.cuts_personal_rules = True
+    return fit
 
 
 def _request(content: Content, room: int) -> Fit:
@@ -145,14 +150,14 @@ def _earlier(content: Content, room: int) -> Fit:
 
 
 def _exchanges(content: Content, room: int) -> Fit:
-    return content.exchanges.fit(room, rules_size=len(content.rules))
+    return content.exchanges.fit(room, rules_size=len(content.rules.text))
 
 
 def _work(content: Content, room: int) -> Fit:
     return content.work.fit(room)
 
 
-RULES = Section("The user's rules", _rules, priority=3, floor=lambda content, room: len(content.rules))
+RULES = Section("The user's rules", _rules, priority=3, floor=lambda content, room: len(content.rules.text))
 PINS = Section("Pinned by the user", _pins, priority=2, floor=lambda content, room: len("\n".join(content.pins)))
 REQUEST = Section(
     task.IN_PROGRESS,

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from compactkit.core import platform
 from compactkit.core.brief.fit import Fit
 from compactkit.core.conversation import Conversation
 from compactkit.core.git import Git
-from compactkit.core.project import read_inside
+from compactkit.core.project import Options, Refused
 from compactkit.core.text import counted, first_lines, one_line
 
 _NOISE_ENDINGS = (
@@ -46,20 +46,26 @@ class WorkState:
         self._noise = 0
         self.included: dict[str, str] = {}
         self._unreadable: list[str] = []
+        self.withheld: list[str] = []
+        """The included files, or parts of them, that exist and are not sent, each with the reason."""
 
-    def gather(self, conversation: Conversation, include: list[str], on_fault: Callable[[Exception], None]) -> None:
+    def gather(self, conversation: Conversation) -> None:
         self._add_list("Last commits", self._log.records(b"\n"))
         self._add_list(_CHANGED, self._changed_files())
         self._add_list("Files you edited", (platform.below(self.root, path) or path for path in conversation.edited))
         self._add_list("Open to-dos", conversation.todos.unfinished)
-        for name in include:
+
+    def include(self, options: Options) -> None:
+        for name in options.include:
             try:
-                self.included[name] = read_inside(self.root, name).strip()
-                if not os.path.isfile(os.path.join(self.root, name)):
-                    self._unreadable.append(name)
-            except (OSError, ValueError) as error:
+                file = options.read_included(name)
+            except Refused as reason:
+                self.withheld.append(f"{name} ({reason})")
+            except (OSError, ValueError):
                 self._unreadable.append(name)
-                on_fault(error)
+            else:
+                self.included[name] = file.text.strip()
+                self.withheld += file.loss(name)
 
     def fit(self, room: int) -> Fit:
         for most, width in _DETAIL:
@@ -71,6 +77,8 @@ class WorkState:
         fit.omitting(self._status.timed_out, "changed files that git was too slow to list")
         for name in self._unreadable:
             fit.lacking(f"{name} (it could not be read)")
+        for what in self.withheld:
+            fit.lacking(what)
         for name, content in self.included.items():
             heading = f"\nContents of {name}:\n"
             part = first_lines(content, room - len(fit.text) - len(heading))
