@@ -1,12 +1,12 @@
 """Doctor's claims about an agent, held against the agent."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from compactkit.core.errors import UserError
+from tests.support.codex import codex_hooks
 from tests.support.run import kit, kit_json, write
 from tests.support.scripted import Compact, scripted
 
@@ -19,18 +19,6 @@ def problems():
 
 def group(command, **more):
     return {**more, "hooks": [{"type": "command", "command": command}]}
-
-
-def codex_hooks(agent):
-    requests = [
-        ("initialize", {"clientInfo": {"name": "test", "version": "1"}}),
-        ("hooks/list", {"cwds": [str(agent.cwd)]}),
-    ]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(["codex", "app-server"], env=agent.env, text=True, **pipes) as server:
-        for number, (method, params) in enumerate(requests):
-            print(json.dumps({"id": number, "method": method, "params": params}), file=server.stdin, flush=True)
-        return next(row for row in map(json.loads, server.stdout) if row.get("id") == 1)["result"]["data"][0]["hooks"]
 
 
 def test_codex_hook_trust(repo, home, real_agents):

@@ -49,12 +49,10 @@ def test_only_the_user_can_read_what_init_stores(state):
     assert open_to_others(state) == []
 
 
-def test_the_state_folder_is_private_when_rescued_lines_create_it(repo, state):
-    (rules_file,) = (path for path in repo.glob("*.md") if RULE in path.read_text())
-    write(rules_file, rules_file.read_text().replace(RULE, f"{RULE}\nTyped inside the block."))
+def test_the_state_folder_is_private_when_sync_creates_it(repo, state):
+    write(".compactkit/rules.md", "- Another rule.\n")
     shutil.rmtree(state)
     kit("sync")
-    assert any("Typed inside the block." in path.read_text() for path in state.rglob("*") if path.is_file())
     assert stat.S_IMODE(state.stat().st_mode) == 0o700
 
 

@@ -256,12 +256,12 @@ def test_a_rule_that_is_no_text_is_refused(repo, rule):
     assert "Type it again" in kit("init", "--rule", rule, status=1).stderr
 
 
-def test_lines_typed_inside_our_block_are_never_lost(repo, home):
+def test_lines_typed_inside_our_block_are_never_lost(repo):
     kit("init")
     path = repo / "CLAUDE.md"
     edited = write(path, path.read_text().replace("## Delegation", "Mine.\n## Delegation")).read_text()
     assert "rescued-" in kit("sync").output
-    assert [saved.read_text() for saved in home.rglob("rescued-*")] == ["Mine.\n"]
+    assert [saved.read_text() for saved in repo.glob("CLAUDE.md.rescued-*")] == ["Mine.\n"]
     write(path, edited)
     kit("uninstall")
     assert path.read_text() == "Mine.\n"

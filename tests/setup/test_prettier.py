@@ -53,4 +53,4 @@ def test_reformatted_files_are_in_sync_and_still_ours(repo, home, real_agents, o
     assert snapshot(repo) == formatted
     kit("uninstall", "--purge")
     assert snapshot(repo) == before
-    assert not list(home.rglob("rescued-*"))
+    assert not list(repo.rglob("*.rescued-*"))

@@ -18,8 +18,8 @@ def commit():
     git("commit", "-m", "Change")
 
 
-def rescued(home):
-    return [saved.read_text() for saved in home.rglob("rescued-*")]
+def rescued(repo):
+    return [saved.read_text() for saved in repo.rglob("*.rescued-*")]
 
 
 def test_two_branches_that_add_a_rule_conflict_only_where_the_rules_stand(repo):
@@ -45,7 +45,7 @@ def test_a_removed_rule_is_not_taken_for_a_typed_line(repo, home, command, known
         shutil.rmtree(home / ".local/state")
     write(RULES, "- New rule.\n")
     kit(command)
-    assert not rescued(home)
+    assert not rescued(repo)
     assert not any("Old rule." in path.read_text() for path in repo.glob("*.md"))
 
 
@@ -55,7 +55,7 @@ def test_a_typed_line_is_rescued_without_the_receipt_or_the_state(repo, home):
     (repo / RECEIPT).unlink()
     shutil.rmtree(home / ".local/state")
     kit("sync")
-    assert rescued(home) == ["- Never push\n"]
+    assert rescued(repo) == ["- Never push\n"]
 
 
 @pytest.mark.parametrize("then", [[], ["sync"]])
@@ -85,7 +85,7 @@ def test_a_replaced_window_that_git_never_saw_is_named_as_unknown(repo, command)
     assert json.loads((repo / SETTINGS).read_text())["autoCompactWindow"] == 200_000
 
 
-def test_a_version_1_receipt_is_upgraded_and_loses_its_copy_of_the_rules(repo, home):
+def test_a_version_1_receipt_is_upgraded_and_loses_its_copy_of_the_rules(repo):
     installed = json.loads((CHECKOUT / "tests/fixtures/release-0.1.0.json").read_text())["installed"]
     for name, text in installed.items():
         write(name, text)
@@ -94,7 +94,7 @@ def test_a_version_1_receipt_is_upgraded_and_loses_its_copy_of_the_rules(repo, h
     receipt = (repo / RECEIPT).read_text()
     assert json.loads(receipt)["version"] == 2
     assert "Never push to main." not in receipt
-    assert not rescued(home)
+    assert not rescued(repo)
 
 
 def test_uninstall_removes_the_digests_of_the_rules(repo, home):

@@ -1,6 +1,7 @@
-"""Codex's dialogs, plans and goals, in the shapes that 0.177.3 logs."""
+"""Codex's dialogs, plans and goals, in the shapes that 0.177.3 logs, and its own list of hooks."""
 
 import json
+import subprocess
 
 from tests.support import logs
 
@@ -48,3 +49,15 @@ class CodexLog(logs.CodexLog):
 
     def goal_cleared(self):
         return self.message("user", '<codex_internal_context source="user_goal">\nUser cleared the goal.\n</…>')
+
+
+def codex_hooks(agent):
+    requests = [
+        ("initialize", {"clientInfo": {"name": "test", "version": "1"}}),
+        ("hooks/list", {"cwds": [str(agent.cwd)]}),
+    ]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(["codex", "app-server"], env=agent.env, text=True, **pipes) as server:
+        for number, (method, params) in enumerate(requests):
+            print(json.dumps({"id": number, "method": method, "params": params}), file=server.stdin, flush=True)
+        return next(row for row in map(json.loads, server.stdout) if row.get("id") == 1)["result"]["data"][0]["hooks"]

@@ -260,6 +260,8 @@ class Agent:
     """Whether its threshold is a share of the model's limit, so that it can take a percentage."""
     window_needs_launch = False
     """Whether it has no setting for a window, so that only `launch` can apply one."""
+    trusts_hooks_by_place = False
+    """Whether a hook loses the user's trust when its index in its file changes."""
     logs_are_line_based = True
     """Whether a line of a log can be parsed without the others. Not so where each line edits one saved state."""
     logs_copy_messages = False

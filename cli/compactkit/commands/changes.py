@@ -4,29 +4,30 @@ from typing import Any
 
 from compactkit.agents.common.install import personal_hooks_folder
 from compactkit.commands.common import say, warn
+from compactkit.commands.diff import diff_lines, show_diff_line
 from compactkit.core.project import FOLDER, LOCAL_FOLDER
 from compactkit.install.machine import record_interpreter
 from compactkit.install.plan import Plan
 from compactkit.model.context import Context
 from compactkit.model.scope import global_scope
 
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
-
-def show_plan(plan: Plan, *, as_diff: bool) -> None:
+def show_plan(plan: Plan, *, as_diff: bool = False) -> None:
+    """The changes, and always the notes, since one may say where the user's lines went."""
     if as_diff:
-        show_diff(plan)
+        _show_diff(plan)
     else:
-        show_changes(plan)
+        _show_changes(plan)
+    show_notes(plan.notes)
 
 
-def show_changes(plan: Plan) -> None:
+def _show_changes(plan: Plan) -> None:
     """One line for each file, except that our generated files share one."""
     rows: dict[tuple[str, str], str] = {}
     users_folders = (global_scope(plan.context).folder.resolve(), personal_hooks_folder(plan.context).resolve())
     for change in plan.changes:
         name = plan.context.show(change.path)
-        folder = change.path.parent
+        folder = next((above for above in change.path.parents if above.name == LOCAL_FOLDER), change.path.parent)
         is_in_our_folder = folder.name in (FOLDER, LOCAL_FOLDER) or folder in users_folders
         if is_in_our_folder and not change.why.startswith("your"):
             rows[change.action, f"{plan.context.show(folder)}/*"] = "launcher, options, receipt"
@@ -37,14 +38,14 @@ def show_changes(plan: Plan) -> None:
         say(f"  {action}  {name:{width}}  {why}".rstrip())
 
 
-def show_diff(plan: Plan) -> None:
+def _show_diff(plan: Plan) -> None:
     for change in plan.changes:
-        for line in change.diff(plan.context.show(change.path)):
-            say(line, fg=_COLOURS.get(line[:1]))
+        for line in diff_lines(change, plan.context.show(change.path)):
+            show_diff_line(line)
 
 
-def show_notes(plan: Plan) -> None:
-    for note in plan.notes:
+def show_notes(notes: list[str]) -> None:
+    for note in notes:
         say(f"Note: {note}")
 
 

@@ -8,17 +8,18 @@ import click
 from compactkit.agents.base import UNTESTED, Agent
 from compactkit.agents.common.checks import Finding
 from compactkit.agents.registry import agent_named
+from compactkit.commands.changes import show_notes
 from compactkit.commands.common import agent_choice, json_option, print_json, say
+from compactkit.commands.diff import diff_lines, show_diff_line
 from compactkit.core.text import counted
 from compactkit.doctor import agents_in_use, run_checks
 from compactkit.doctor.causes import Cause, by_cause
 from compactkit.doctor.ignore import ignored_ids
-from compactkit.doctor.repair import is_fixable, masked_diff, repair
+from compactkit.doctor.repair import is_fixable, repair
 from compactkit.model.context import Context
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 _MAX_OTHER_PLACES = 4
-_DIFF_COLOURS = {"+": "green", "-": "red"}
 # A path or a command that is split across lines cannot be copied.
 _WRAPPER = textwrap.TextWrapper(
     width=100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
@@ -47,7 +48,8 @@ def doctor(fix: bool, names: tuple[str, ...], tokens: bool, socket: str | None, 
     """
     context = Context.here()
     agents = [agent_named(name) for name in dict.fromkeys(names)] or agents_in_use(context)
-    changes = repair(context, agents, socket) if fix else []
+    changes, notes = repair(context, agents, socket) if fix else ([], [])
+    notes = [_without_home(context, note) for note in notes]
     found = run_checks(context, agents, socket, tokens)
     ids = ignored_ids(context)
     findings = [finding for finding in found if finding.id not in ids]
@@ -59,13 +61,15 @@ def doctor(fix: bool, names: tuple[str, ...], tokens: bool, socket: str | None, 
                 "findings": [_row(context, finding) for finding in findings],
                 "ignored": [_row(context, finding) for finding in ignored],
                 "mended": [context.show(change.path) for change in changes],
+                "notes": notes,
             }
         )
     else:
         for change in changes:
-            for line in masked_diff(context, change):
-                say(_without_home(context, line), fg=_DIFF_COLOURS.get(line[:1]))
+            for line in diff_lines(change, context.show(change.path)):
+                show_diff_line(_without_home(context, line))
             say()
+        show_notes(notes)
         causes = by_cause(findings)
         shown = [cause for cause in causes if verbose or not _is_note(cause.example)]
         for cause in shown:

@@ -73,8 +73,7 @@ def init(
     if as_json:
         print_json({**changes.as_object(plan, not dry_run), "next_steps": plan.next_steps})
     elif dry_run:
-        changes.show_diff(plan)
-        changes.show_notes(plan)
+        changes.show_plan(plan, as_diff=True)
         say("Dry run: nothing was changed.")
     else:
         _report(plan, scope)
@@ -100,8 +99,7 @@ def _report(plan: Plan, scope: Scope) -> None:
     context = plan.context
     place = "every repository, for you" if scope.kind == "global" else context.root
     say(f"Set up {place}:" if plan.changes else "Already set up: nothing changed.")
-    changes.show_changes(plan)
-    changes.show_notes(plan)
+    changes.show_plan(plan)
     steps = []
     if not clean_rules(read_text(scope.rules) or ""):
         steps.append(f"Write your rules in {context.show(scope.rules)}, then run `{scope.command('sync')}`.")

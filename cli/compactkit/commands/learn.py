@@ -126,8 +126,7 @@ def _write(context: Context, accepted: dict[Scope, list[str]]) -> None:
         for plan in plans:
             plan.apply()
     for plan in plans:
-        changes.show_changes(plan)
-        changes.show_notes(plan)
+        changes.show_plan(plan)
 
 
 def _plan_personal(context: Context, scope: Scope, rules: list[str]) -> Plan:

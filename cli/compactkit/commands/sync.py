@@ -30,7 +30,6 @@ def sync(check: bool, is_global: bool, as_json: bool) -> None:
         print_json(changes.as_object(plan, not check))
     else:
         changes.show_plan(plan, as_diff=check)
-        changes.show_notes(plan)
         if not plan.changes:
             say("Everything is in line with the config.")
     if check and plan.changes:

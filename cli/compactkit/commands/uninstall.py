@@ -28,7 +28,6 @@ def uninstall(purge: bool, is_global: bool, local: bool, dry_run: bool, as_json:
         print_json(changes.as_object(plan, not dry_run))
         return
     changes.show_plan(plan, as_diff=dry_run)
-    changes.show_notes(plan)
     if not plan.changes:
         say("compactkit has nothing installed here.")
     for scope in [only] if only else [team_scope(context.root), local_scope(context.root)]:

@@ -106,7 +106,8 @@ def _set(target: _Target, value: Window, scope: str | None, dry_run: bool, as_js
     explanation, problems = (None, []) if dry_run else _outcome(target, plan, value)
     if as_json:
         details = as_object(agent, explanation) if explanation else {}
-        print_json({**changes.as_object(plan, not dry_run), **details, "warnings": problems})
+        notes = [*plan.notes, *(explanation.notes if explanation else ())]
+        print_json({**changes.as_object(plan, not dry_run), **details, "notes": notes, "warnings": problems})
         return
     changes.show_plan(plan, as_diff=dry_run)
     if not plan.changes:

@@ -47,7 +47,8 @@ def local_root(root: str) -> str:
 
 
 def _is_work_tree(folder: str) -> bool:
-    return os.path.exists(os.path.join(folder, ".git"))
+    # The local folder poses as a repository, so that `git clean` spares it.
+    return os.path.exists(os.path.join(folder, ".git")) and os.path.basename(folder) != LOCAL_FOLDER
 
 
 def _upwards(start: str) -> Iterator[str]:

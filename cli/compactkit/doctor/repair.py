@@ -1,9 +1,7 @@
 """`doctor --fix`."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from difflib import unified_diff
 
 from compactkit.agents.base import Agent
 from compactkit.agents.common.checks import Finding
@@ -17,16 +15,16 @@ from compactkit.install.writer import locked
 from compactkit.model.context import Context
 
 _MAX_ROUNDS = 10
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"(?P<colon>\s*:)?')
 
 
 def is_fixable(finding: Finding) -> bool:
     return finding.autofix is not None or finding.id in ("drift", "launcher-alone")
 
 
-def repair(context: Context, agents: Sequence[Agent], socket: str | None) -> list[Change]:
-    """Fixes in rounds, because a file that is ignored as a whole hides its other faults until it is fixed."""
+def repair(context: Context, agents: Sequence[Agent], socket: str | None) -> tuple[list[Change], list[str]]:
+    """Returns the changes and their notes. It fixes in rounds, because an invalid file hides its other faults."""
     done: dict[object, Change] = {}
+    notes: list[str] = []
     ignored = ignored_ids(context)
     with locked(context.root):
         for _ in range(_MAX_ROUNDS):
@@ -42,25 +40,11 @@ def repair(context: Context, agents: Sequence[Agent], socket: str | None) -> lis
             if not plan.changes:
                 break
             plan.apply()
+            notes += [note for note in plan.notes if note not in notes]
             for change in plan.changes:
                 first = done.get(change.path, change)
                 done[change.path] = Change(change.path, first.before, change.after, "")
-    return list(done.values())
-
-
-def masked_diff(context: Context, change: Change) -> Iterator[str]:
-    """The changed lines. Unchanged string values in them are masked, because they may be secrets."""
-    before = change.before or ""
-    after = change.after or ""
-    name = context.show(change.path)
-
-    def mask(match: re.Match[str]) -> str:
-        string = match[0]
-        is_unchanged_value = not match["colon"] and string in before and string in after
-        return '"..."' if is_unchanged_value else string
-
-    for line in unified_diff(before.splitlines(), after.splitlines(), name, name, n=0, lineterm=""):
-        yield _JSON_STRING.sub(mask, line)
+    return list(done.values()), notes
 
 
 def _next_sync(context: Context) -> Plan:

@@ -79,6 +79,16 @@ class JsonText:
         start, end = self._span(keys)
         return self.text[:start] + source + self.text[end:]
 
+    def put(self, keys: Keys, value: Any) -> str:
+        """Replaces a value that differs, on one line if it was on one."""
+        if self.get(keys) == value:
+            return self.text
+        if "\n" not in self.source(keys):
+            return self.replace(keys, json.dumps(value, ensure_ascii=False))
+        start, _ = self._span(keys)
+        source = json_layout.dumps(value, self._indent_step(), self._indent_of_line(start))
+        return self.replace(keys, source.replace("\n", newline_of(self.text)))
+
     def insert(self, keys: Keys, name: str | None, value: Any) -> str:
         """Adds a last member or, with no name, a last item, laid out like its neighbours."""
         start, end = self._span(keys)

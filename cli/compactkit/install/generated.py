@@ -12,6 +12,7 @@ from compactkit.config.schema import schema
 from compactkit.core.errors import UserError
 from compactkit.edits.entries import Entry, WholeFile
 from compactkit.edits.lines import is_blank, with_lf
+from compactkit.install.git_clean import guard_folder, stop_guarding
 from compactkit.install.plan import Plan
 from compactkit.model.data import data_path, data_text
 from compactkit.model.scope import Scope
@@ -35,6 +36,7 @@ def generated_files(plan: Plan, scope: Scope, config: Config, wrote: Callable[[P
     if scope.kind == "local":  # not an entry: it must outlast an uninstall, as the config and the rules do
         _refuse_to_overwrite(plan, scope.folder / _IGNORE, wrote)
         plan.write(scope.folder / _IGNORE, _IGNORE_ALL)
+        guard_folder(plan, scope)
     return [WholeFile(scope.folder / name, text, generated=True) for name, text in texts.items()]
 
 
@@ -57,6 +59,8 @@ def stop_ignoring(plan: Plan, scope: Scope) -> None:
     path = scope.folder / _IGNORE
     if not path.is_symlink() and with_lf(plan.read(path) or "") == _IGNORE_ALL:
         plan.write(path, None)
+    if scope.kind == "local":
+        stop_guarding(plan, scope)
 
 
 def _refuse_to_overwrite(plan: Plan, path: Path, wrote: Callable[[Path], bool]) -> None:

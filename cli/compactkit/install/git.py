@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from fnmatch import fnmatchcase
 from functools import cached_property
 from os.path import realpath
 from pathlib import Path
@@ -96,6 +97,23 @@ class Checkout:
         names = [f":(literal){path.as_posix()}" for path in inside]
         options = ("--others", "--ignored", "--exclude-standard", "-z", "--")
         return [self.root / name for name in self._lines_if_any("ls-files", *options, *names)] if names else []
+
+    def unignoring_pattern(self, folder: Path) -> str | None:
+        """A pattern such as `!*/` in a .gitignore, which outranks git's exclude file for this folder.
+
+        `git check-ignore` cannot tell this for a folder that does not exist yet.
+        """
+        for above in folder.parents:
+            if not (self.top and above.is_relative_to(self.top)):
+                break
+            file = above / ".gitignore"
+            text = file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
+            for pattern in reversed(text.splitlines()):  # the last match wins
+                glob = pattern.removeprefix("!").rstrip("/ ").removeprefix("**/")
+                name = folder.relative_to(above).as_posix() if "/" in glob else folder.name
+                if fnmatchcase(name, glob.removeprefix("/")):
+                    return pattern if pattern.startswith("!") else None
+        return None
 
     def linked_worktrees(self) -> dict[str, Path]:
         """Each by git's name for it. Empty unless this is the main checkout."""

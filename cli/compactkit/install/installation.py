@@ -92,7 +92,7 @@ class Installation:
         """`hidden` keeps the receipt, and each file that holds only our entries, out of `git status`."""
         if hidden and entries:
             files = {self.plan.guard(entry.path) for entry in entries}
-            ours = [path for path in files if self._without_ours(path) is None]
+            ours = [path for path in files if self._without_ours(path) is None or reconciler.is_only_our_block(path)]
             owner = "compactkit-local" if self.scope.kind == "local" else "compactkit"
             entries = [*entries, *self.checkout.exclude_entries([reconciler.path, *ours], owner)]
         reconciler.reconcile(entries)

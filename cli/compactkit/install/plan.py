@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import unified_diff
 from os import walk
 from pathlib import Path
 
@@ -27,21 +26,18 @@ class Change:
             return "created"
         return "removed" if self.after is None else "changed"
 
-    def diff(self, name: str) -> list[str]:
-        old = (self.before or "").splitlines()
-        new = (self.after or "").splitlines()
-        source = "/dev/null" if self.before is None else f"a/{name}"
-        target = "/dev/null" if self.after is None else f"b/{name}"
-        return list(unified_diff(old, new, source, target, lineterm=""))
-
 
 class Plan:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, may_move_typed_lines: bool = True) -> None:
         self.context = context
+        self.may_move_typed_lines = may_move_typed_lines
+        """If not, a block of rules in which the user has typed is left as it is."""
         self.notes: list[str] = []
         self.next_steps: list[str] = []
         self.pre_writes: list[writer.Write] = []
         """Written first, so that a run that is killed half-way can still be finished or undone."""
+        self.private: set[Path] = set()
+        """New files that only the user may read."""
         self.emptied: set[Path] = set()
         """Files from which we removed entries. Their folders are removed if they end up empty."""
         self.kept_folders: set[Path] = set()
@@ -78,7 +74,7 @@ class Plan:
         """Returns the real path. Refuses a link that leads out of the repository, since anyone may commit one."""
         # In the home folder the links are the user's own, as to a folder of dotfiles.
         root = next((folder for folder in path.parents if folder in self.roots - {self.context.home}), None)
-        in_work_tree = root and path.relative_to(root).parts[0] != ".git"
+        in_work_tree = root and ".git" not in path.relative_to(root).parts
         if in_work_tree and not is_inside(str(root), str(path)):
             raise UserError(
                 f"a symbolic link leads outside the repository, to {platform.real_path(path)}",
@@ -115,7 +111,7 @@ class Plan:
                 writes += [(change.path, change.after) for change in changes]
             leftovers = writer.remove_temp_files(self._folders_with_temp_files(writes))
             self._make_private_folders(writes)
-            writer.write_all(writes)
+            writer.write_all(writes, self.private)
             removed = [change.path for change in changes if change.after is None]
             self._remove_empty_folders([*leftovers, *self.emptied, *removed])
 

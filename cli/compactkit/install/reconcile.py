@@ -1,21 +1,22 @@
 """Reverts the entries in a receipt that are no longer wanted, and applies those that are."""
 
-import hashlib
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
-from compactkit.core import state
+from compactkit.agents.common.install import pins_script
+from compactkit.agents.registry import having
 from compactkit.core.errors import with_file
-from compactkit.edits.entries import Block, Entry, UndoState, WholeFile, same_content
-from compactkit.edits.lines import is_blank
+from compactkit.edits.entries import Block, Entry, JsonItem, JsonValue, UndoState, WholeFile, same_content
+from compactkit.edits.entries.commands import script_of, strings_in
+from compactkit.edits.lines import is_blank, with_lf
 from compactkit.install import recovery
 from compactkit.install.git import Checkout
 from compactkit.install.plan import Plan
 from compactkit.install.receipt import MAX_SHOWN_CHARACTERS, FileRecord, Receipt
+from compactkit.install.rescue import rescue
+from compactkit.install.rules import without_block
 from compactkit.install.written_rules import WrittenRules
-
-_RESCUE_DIGEST_LENGTH = 8
 
 
 class Reconciler:
@@ -42,6 +43,16 @@ class Reconciler:
     def without_ours(self, path: Path, text: str | None) -> str | None:
         record = self.receipt.files.get(self.plan.real(path))
         return self._reverted(path, text, deepcopy(record), record.entries) if record else text
+
+    def is_only_our_block(self, path: Path) -> bool:
+        """Whether the file has nothing outside our block of rules, whatever was typed inside it."""
+        record = self.receipt.files.get(path, FileRecord())
+        text = self.plan.read(path) or ""
+        for entry, _ in record.entries:
+            if record.created and isinstance(entry, Block) and entry.holds_rules:
+                outside = without_block(text, entry.begin, entry.end)
+                return with_lf(outside).strip() == record.initial_text.strip()
+        return False
 
     def wrote(self, path: Path) -> bool:
         """Whether the whole file came from us, edited since or not."""
@@ -125,7 +136,15 @@ class Reconciler:
         stale = [(entry, undo_state) for entry, undo_state in record.entries if _key(entry) not in wanted_keys]
         if stale:
             self.plan.emptied.add(path)
-            text = self._reverted(path, self.plan.read(path), record, stale)
+            before = self.plan.read(path)
+            text = self._reverted(path, before, record, stale)
+            for entry, _ in stale:
+                self._rescue_hook_edits(path, entry, None, before, text)
+                if _our_hooks(entry, text):
+                    self.plan.note(
+                        f"A hook of ours stays in {self.plan.context.show(path)}, because you added to its command "
+                        "or its group. Our part of it does nothing without the setup."
+                    )
             if text and any(isinstance(entry, WholeFile) and "digest" in undo_state for entry, undo_state in stale):
                 self.plan.note(f"{self.plan.context.show(path)} has your edits, so it stays.")
             reasons = dict.fromkeys(entry.why for entry, _ in stale if entry.why)
@@ -154,16 +173,19 @@ class Reconciler:
             record.initial_text = entry.initial_text
         known_user_value = undo_state.get("previous")
         with with_file(path):
-            if isinstance(entry, Block) and (old or entry.holds_rules):
+            if isinstance(entry, Block):
                 old_lines = old.lines if isinstance(old, Block) else ()
-                either = replace(entry, lines=(*entry.lines, "", *old_lines))
-                self._rescue(path, self._written_rules.recognising(either, text).user_lines(text))
+                if not entry.holds_rules:
+                    entry = replace(entry, earlier=frozenset(old_lines))
+                elif not self._clear_to_rewrite(path, replace(entry, lines=(*entry.lines, "", *old_lines)), text):
+                    return
             if isinstance(entry, WholeFile):
                 if not entry.is_ours(text, undo_state):
                     self.plan.note(f"{self.plan.context.show(path)} is your own, so ours was not put over it.")
                 elif text and old is None:  # we created it, but the receipt that said so was lost
                     record.created = True
-            new_text = entry.apply(text, undo_state)
+            new_text = _for_its_agent(entry).apply(text, undo_state)
+            self._rescue_hook_edits(path, entry, old, text, new_text)
             self.plan.write(path, new_text, entry.why)
         user_value = undo_state.get("previous")
         if old and new_text != text and user_value is not None and user_value != known_user_value:
@@ -172,19 +194,33 @@ class Reconciler:
                 "but the config wins. Set a window with `compactkit window VALUE`."
             )
 
-    def _rescue(self, path: Path, lines: list[str]) -> None:
-        """Saves the lines that the user typed into a block, before the block is rewritten."""
-        if not lines:
+    def _clear_to_rewrite(self, path: Path, block: Block, text: str) -> bool:
+        """Rescues any lines that the user typed into a block of rules. False if they must stay where they are."""
+        typed = self._written_rules.recognising(block, text).user_lines(text)
+        if not typed:
+            return True
+        show = self.plan.context.show
+        found = f"Lines were typed inside our block in {show(path)}."
+        advice = f"rules belong in {show(self._written_rules.source)}."
+        if not self.plan.may_move_typed_lines:
+            self.plan.note(f"{found} The block was left as it is, but `sync` will move them out; {advice}")
+            return False
+        saved = rescue(self.plan, self.checkout, path, typed)
+        self.plan.note(f"{found} They move to {show(saved)}; {advice}")
+        return True
+
+    def _rescue_hook_edits(
+        self, path: Path, entry: Entry, old: Entry | None, before: str | None, after: str | None
+    ) -> None:
+        """Rescues what the user wrote in our hooks, if the change drops it."""
+        if before == after:
             return
-        context = self.plan.context
-        text = "\n".join(lines) + "\n"
-        digest = hashlib.sha256(text.encode()).hexdigest()[:_RESCUE_DIGEST_LENGTH]
-        saved = Path(state.repository_folder(context.env, str(self.root)), f"rescued-{digest}.md")
-        self.plan.pre_writes.insert(0, (saved, text))
-        self.plan.note(
-            f"Lines were typed inside our block in {context.show(path)}. "
-            f"`sync` moves them to {context.show(saved)}; rules belong in {context.show(self._written_rules.source)}."
-        )
+        not_lost = strings_in([getattr(entry, "value", None), getattr(old, "value", None), _our_hooks(entry, after)])
+        lost = [string for string in strings_in(_our_hooks(entry, before)) if string not in not_lost]
+        if lost:
+            show = self.plan.context.show
+            saved = rescue(self.plan, self.checkout, path, lost)
+            self.plan.note(f"Our hook in {show(path)} was edited by hand. Your text moves to {show(saved)}.")
 
     def _reverted(
         self, path: Path, text: str | None, record: FileRecord, stale: list[tuple[Entry, UndoState]]
@@ -198,7 +234,7 @@ class Reconciler:
                 if isinstance(entry, Block):
                     text = self._written_rules.recognising(entry, text).revert(text, undo_state)
                 elif not is_blank(text):
-                    text = entry.revert(text, undo_state)
+                    text = _for_its_agent(entry).revert(text, undo_state)
         if record.entries:
             return text
         for initial_text in (record.initial_text, record.initial_text.replace("\n", "\r\n")):
@@ -206,6 +242,20 @@ class Reconciler:
             if is_blank(rest):
                 text = rest
         return None if record.created and is_blank(text) else text
+
+
+def _our_hooks(entry: Entry, text: str | None) -> list[object]:
+    if isinstance(entry, JsonItem | JsonValue) and text and not is_blank(text):
+        return entry.our_hooks(text)
+    return []
+
+
+def _for_its_agent(entry: Entry) -> Entry:
+    """A receipt does not say which agent a hook is for, but the hook's command does."""
+    if not isinstance(entry, JsonItem):
+        return entry
+    names = [agent.name for agent in having("install") if agent.trusts_hooks_by_place]
+    return replace(entry, keeps_places=script_of(entry.value) in (*names, *map(pins_script, names)))
 
 
 def _key(entry: Entry) -> tuple[type[Entry], object]:

@@ -1,5 +1,6 @@
 """The block of rules in the agents' instruction files, and which files get it."""
 
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from itertools import combinations
@@ -7,9 +8,11 @@ from pathlib import Path
 
 from compactkit.agents.base import Agent, required
 from compactkit.agents.common.install import Read, RulesFile, Setup
-from compactkit.core.errors import UserError
+from compactkit.core.errors import UserError, with_file
+from compactkit.core.platform import real_path
 from compactkit.core.project import clean_rules
 from compactkit.edits import frontmatter, markdown
+from compactkit.edits.block import Markers
 from compactkit.edits.entries import SUBAGENT, Block, WholeFile
 from compactkit.edits.entries.base import RULES_BLOCK
 from compactkit.edits.lines import with_lf
@@ -31,9 +34,28 @@ def blocks(scope: Scope, rules_targets: Sequence[RulesFile], rules: str, install
         raise UserError("the rules hold an unresolved merge conflict", fix, scope.rules, conflict)
     subagents = {_name(file): file.text for file in installed if file.why == SUBAGENT}
     begin, end = (_LOCAL_BEGIN, _LOCAL_END) if scope.kind == "local" else (BEGIN, END)
+    targets = [file for file in rules_targets if not is_rules_file(scope.root / file.name, scope.rules)]
+    if len(targets) < len(rules_targets):
+        with with_file(scope.rules):
+            rules = without_block(rules, begin, end)
     # A marker inside the rules would end the block early.
     lines = tuple(line for line in _block_lines(rules, subagents) if line.strip() not in (begin, end))
-    return [Block(scope.root / file.name, lines, begin, end, file.header, why=RULES_BLOCK) for file in rules_targets]
+    return [Block(scope.root / file.name, lines, begin, end, file.header, why=RULES_BLOCK) for file in targets]
+
+
+def is_rules_file(path: Path, rules: Path) -> bool:
+    """Whether a link makes an instruction file and rules.md one file. A block there would be copied into itself."""
+    if real_path(path) == real_path(rules):
+        return True
+    if os.path.exists(path) and os.path.exists(rules) and path.samefile(rules):
+        cause = f"this is a hard link to {path.name}, which neither git nor compactkit's edits would keep"
+        raise UserError(cause, "Make it a symbolic link or a file of its own.", rules)
+    return False
+
+
+def without_block(text: str, begin: str, end: str) -> str:
+    start, stop = Markers(begin, end).find(text) or (0, 0)
+    return text[:start] + text[stop:]
 
 
 def possible_lines(rules: str) -> list[str]:

@@ -24,7 +24,7 @@ def plan_window(
     subagent: str | None = None,
 ) -> Plan:
     """`scope` defaults to that of the repository's setup, or else to `project`."""
-    plan = Plan(context)
+    plan = Plan(context, may_move_typed_lines=False)
     setting = agent.window_setting
     if not (setting and agent.window):
         raise UserError(f"{agent.title} has no window that can be set ({UNTESTED})", "Choose another agent.")

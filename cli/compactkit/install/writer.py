@@ -1,7 +1,7 @@
 """Writes several files through temporary ones, so that a full disk or a read-only folder changes none of them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -27,7 +27,7 @@ def locked(root: Path) -> Iterator[None]:
         yield
 
 
-def write_all(writes: list[Write]) -> None:
+def write_all(writes: list[Write], private: Collection[Path] = ()) -> None:
     """Writes the files in order. A text of None removes the file."""
     temp_files: dict[int, Path] = {}
     new_folders = {folder for path, _ in writes for folder in path.parents if not folder.exists()}
@@ -35,7 +35,7 @@ def write_all(writes: list[Write]) -> None:
         for number, (path, text) in enumerate(writes):
             temp_files[number] = path.with_name(f".{path.name}.{number}{_TEMP_SUFFIX}")
             # A removal gets an empty temporary file, which proves that its folder can be written.
-            _write_temp_file(temp_files[number], path, text or "")
+            _write_temp_file(temp_files[number], path, text or "", path in private)
     except BaseException as error:
         for temp_file in temp_files.values():
             with suppress(OSError):
@@ -72,11 +72,11 @@ def was_killed_before_first_rename(folder: Path) -> bool:
     return any(folder.glob(f".*.0{_TEMP_SUFFIX}"))
 
 
-def _write_temp_file(temp_file: Path, path: Path, text: str) -> None:
+def _write_temp_file(temp_file: Path, path: Path, text: str, is_private: bool) -> None:
     temp_file.parent.mkdir(parents=True, exist_ok=True)
     old = path.stat() if path.exists() else None
     # The new text of an existing file stays private until it has that file's mode.
-    mode = 0o600 if old else 0o666
+    mode = 0o600 if old or is_private else 0o666
     with open(temp_file, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(text.encode())
         if old:

@@ -28,6 +28,10 @@ class WrittenRules:
         """The block, able to recognise earlier rules in `text`. Git is asked last, because it is slow."""
         if not block.holds_rules or not block.user_lines(text):
             return block
+        if self.plan.real(block.path) == self.plan.real(self.source):
+            # The rules are the rest of this file, so the block may hold the only copy of any other line.
+            outside = rules.without_block(text, block.begin, block.end)
+            return replace(block, earlier=line_digests(rules.possible_lines(outside)))
         current = line_digests(rules.possible_lines(self.plan.read(self.source) or ""))
         block = replace(block, earlier=current | self._last_written())
         if block.user_lines(text):

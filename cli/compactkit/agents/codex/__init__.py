@@ -11,6 +11,7 @@ class Codex(base.Agent):
     tested = "0.177.3"
     compact_command = "/compact"
     shell_variable = "CODEX_THREAD_ID"
+    trusts_hooks_by_place = True
 
     @property
     def hook(self) -> base.HookPart:

@@ -1,20 +1,15 @@
 """Entries in a JSON file: an item of a list, or a member of an object."""
 
 import json
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from compactkit.edits.entries.base import LAUNCHER, LOCAL_LAUNCHER, Entry, UndoState
+from compactkit.edits.entries.base import Entry, UndoState
+from compactkit.edits.entries.commands import calls_launcher, has_additions, launcher_kind, with_additions
 from compactkit.edits.json_text import JsonText, Keys
 
 _END_OF_LIST = -1
-_LAUNCHERS = {
-    "team": re.escape(LAUNCHER),
-    "local": re.escape(LOCAL_LAUNCHER).removesuffix("sh") + "(sh|ps1)",
-    "global": r"/compactkit/hook\.(sh|ps1)\S* [\w-]+ \w+ global\b",
-    "personal": r"/hook\.ps1' [\w-]+ \w+ personal\b",
-}
+_PLACEHOLDER = {"matcher": "keeps-the-place-of-later-hooks", "hooks": []}
 
 
 @dataclass(frozen=True)
@@ -31,6 +26,13 @@ class _InJson(Entry):
     @property
     def initial_text(self) -> str:
         return "{}\n"
+
+    def our_hooks(self, text: str) -> list[Any]:
+        """The hooks or commands that call our launcher, as the text has them."""
+        current = self._parse(text).get(self.keys)
+        items = current if isinstance(current, list) else [current]
+        hooks = [hook for item in items for hook in _hooks_of(item) or [item]]
+        return list(filter(self._calls_our_launcher, hooks))
 
     def _parse(self, text: str) -> JsonText:
         return JsonText(text, self.comments, self.trailing_commas)
@@ -73,55 +75,85 @@ class _InJson(Entry):
 
 @dataclass(frozen=True)
 class JsonItem(_InJson):
-    """An item of a list. Any item that calls the same launcher is ours, even if the user has edited it."""
+    """An item of a list: a hook or a group of hooks. A hook that calls the same launcher is ours, even if edited."""
+
+    keeps_places: bool = field(default=False, kw_only=True, compare=False)
+    """Whether the user's hooks must keep their indexes, because the agent ties its trust to those."""
 
     def apply(self, text: str, undo_state: UndoState) -> str:
         json_text = self._parse(text)
+        places = self._places(json_text)
+        kept = next((place for place in places if self._fits(json_text.get(place))), None)
+        if kept:
+            json_text = self._update(json_text, kept)
+        for place in reversed(places):
+            if place != kept:
+                json_text = self._take_out(json_text, place, self._keep_containers())
+        if kept:
+            return json_text.text
         items = json_text.get(self.keys)
-        if isinstance(items, list) and self.value in items and len(self._find_ours(json_text)) == 1:
-            return text
-        if completed := self._completed_in_place(json_text):
-            return completed
-        without_ours = self._parse(self.revert(text, self._keep_containers()))
-        return self._add(without_ours, (*self.keys, _END_OF_LIST), self.value, undo_state)
+        if isinstance(items, list) and _PLACEHOLDER in items:
+            return json_text.put((*self.keys, items.index(_PLACEHOLDER)), self.value)
+        return self._add(json_text, (*self.keys, _END_OF_LIST), self.value, undo_state)
 
     def revert(self, text: str, undo_state: UndoState) -> str:
         json_text = self._parse(text)
-        while ours := self._find_ours(json_text):
-            json_text = self._parse(self._remove(json_text, ours[-1], undo_state))
+        for place in reversed(self._places(json_text)):
+            json_text = self._take_out(json_text, place, undo_state)
+        while isinstance(items := json_text.get(self.keys), list) and items[-1:] == [_PLACEHOLDER]:
+            json_text = self._parse(self._remove(json_text, (*self.keys, len(items) - 1), undo_state))
         return json_text.text
 
-    def _completed_in_place(self, json_text: JsonText) -> str | None:
-        """Adds the keys that an earlier release's hook lacks. Moving it would lose trust that is tied to its place."""
-        ours = self._find_ours(json_text)
-        if len(ours) != 1 or not isinstance(self.value, dict) or "hooks" not in self.value:
-            return None
-        hook_keys = (*ours[0], "hooks", 0)
-        if not isinstance(json_text.get(hook_keys), dict):
-            return None
-        for name, value in self.value["hooks"][0].items():
-            if name not in json_text.get(hook_keys):
-                json_text = self._parse(json_text.insert(hook_keys, name, value))
-        return json_text.text if json_text.get(ours[0]) == self.value else None
-
-    def _find_ours(self, json_text: JsonText) -> list[Keys]:
+    def _places(self, json_text: JsonText) -> list[Keys]:
+        """The items that hold something of ours."""
         items = json_text.get(self.keys)
         if not isinstance(items, list):
             return []
-        ours: list[Keys] = []
-        for index, item in enumerate(items):
-            item_keys: Keys = (*self.keys, index)
-            hooks = item.get("hooks") if isinstance(item, dict) else None
-            # The user may have added a hook of their own to our group.
-            if isinstance(hooks, list) and not all(map(self._calls_our_launcher, hooks)):
-                ours += [
-                    (*item_keys, "hooks", position)
-                    for position, hook in enumerate(hooks)
-                    if self._calls_our_launcher(hook)
-                ]
-            elif item == self.value or self._calls_our_launcher(item):
-                ours.append(item_keys)
-        return ours
+        return [
+            (*self.keys, index)
+            for index, item in enumerate(items)
+            if item == self.value or self._calls_our_launcher(item) or self._our_positions(item)
+        ]
+
+    def _our_positions(self, group: Any) -> list[int]:
+        return [position for position, hook in enumerate(_hooks_of(group)) if self._calls_our_launcher(hook)]
+
+    def _is_shared(self, item: Any) -> bool:
+        """Whether the user has added a hook of their own to our group."""
+        return len(self._our_positions(item)) < len(_hooks_of(item))
+
+    def _fits(self, item: Any) -> bool:
+        """Whether the item can be brought up to date without moving a user's hook or changing when it runs."""
+        if not self._is_shared(item):
+            return True
+        has_every_hook = len(self._our_positions(item)) == len(_hooks_of(self.value)) > 0
+        return has_every_hook and item.get("matcher") == self.value.get("matcher")
+
+    def _update(self, json_text: JsonText, place: Keys) -> JsonText:
+        item = json_text.get(place)
+        wanted = with_additions(self.value, item)
+        if not self._is_shared(item):
+            return self._parse(json_text.put(place, wanted))
+        for position, hook in zip(self._our_positions(item), wanted["hooks"], strict=True):
+            json_text = self._parse(json_text.put((*place, "hooks", position), hook))
+        return json_text
+
+    def _take_out(self, json_text: JsonText, place: Keys, undo_state: UndoState) -> JsonText:
+        """Leaves any hook that the user's own depend on. Our commands do nothing once the launcher is gone."""
+        item = json_text.get(place)
+        if self._is_shared(item) or has_additions(self.value, item):
+            for position in reversed(self._our_positions(item)):
+                hook_keys = (*place, "hooks", position)
+                if not (has_additions(self.value, json_text.get(hook_keys)) or self._would_shift(json_text, hook_keys)):
+                    json_text = self._parse(self._remove(json_text, hook_keys, undo_state))
+            return json_text
+        if self._would_shift(json_text, place):
+            return self._parse(json_text.put(place, _PLACEHOLDER))
+        return self._parse(self._remove(json_text, place, undo_state))
+
+    def _would_shift(self, json_text: JsonText, keys: Keys) -> bool:
+        is_last = keys[-1] == len(json_text.get(keys[:-1])) - 1
+        return self.keeps_places and not is_last
 
 
 @dataclass(frozen=True)
@@ -139,6 +171,8 @@ class JsonValue(_InJson):
         if not present:
             undo_state.pop("previous", None)
             return self._add(json_text, self.keys, self.value, undo_state)
+        if has_additions(self.value, json_text.get(self.keys)):
+            return json_text.put(self.keys, with_additions(self.value, json_text.get(self.keys)))
         current = json.dumps(json_text.get(self.keys))
         is_ours = last_written and current in (last_written, source)
         if not is_ours:
@@ -148,6 +182,8 @@ class JsonValue(_InJson):
     def revert(self, text: str, undo_state: UndoState) -> str:
         json_text = self._parse(text)
         current = json_text.get(self.keys)
+        if has_additions(self.value, current):
+            return text
         if self._calls_our_launcher(current):
             return self._remove(json_text, self.keys, undo_state)
         if current != self.value or not undo_state:
@@ -157,11 +193,7 @@ class JsonValue(_InJson):
         return self._remove(json_text, self.keys, undo_state)
 
 
-def calls_launcher(value: Any) -> bool:
-    return launcher_kind(value) is not None
-
-
-def launcher_kind(value: Any) -> str | None:
-    """The kind of scope whose launcher a hook or a command calls."""
-    text = json.dumps(value)
-    return next((kind for kind, pattern in _LAUNCHERS.items() if re.search(pattern, text)), None)
+def _hooks_of(item: Any) -> list[Any]:
+    """Empty unless the item is a group."""
+    hooks = item.get("hooks") if isinstance(item, dict) else None
+    return hooks if isinstance(hooks, list) else []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from compactkit.edits import block, markdown
 from compactkit.edits.entries.base import RULES_BLOCK, Entry, UndoState
-from compactkit.edits.lines import newline_of
+from compactkit.edits.lines import newline_of, start_of
 
 _DIGEST_LENGTH = 12
 
@@ -20,7 +20,7 @@ class Block(Entry):
     end: str
     header: str = ""
     earlier: frozenset[str] = field(default=frozenset(), kw_only=True, compare=False)
-    """The `line_digests` of other text that we may have written here."""
+    """The `line_digests` of other text that we may have written here. Outside the rules, the lines themselves."""
 
     @property
     def holds_rules(self) -> bool:
@@ -40,13 +40,22 @@ class Block(Entry):
 
     def apply(self, text: str, undo_state: UndoState) -> str:
         span = self._markers.find(text)
-        wrapped = self._markers.wrap(list(self.lines), text)
+        # Elsewhere than in the rules, as among git's ignore patterns, a typed line must stay in force.
+        lines = [*self.lines, *([] if self.holds_rules else self.user_lines(text))]
+        wrapped = self._markers.wrap(lines, text)
         if not span:
             text, undo_state["gap"] = block.append(text, wrapped)
-        elif not self._matches(self._markers.lines(text) or []):
+        elif not self._matches(self._markers.lines(text) or [], lines):
             start, end = span
             text = text[:start] + wrapped + text[end:]
         return text
+
+    def put_first(self, text: str) -> str:
+        """Adds the block at the top, where it needs no gap, and so no undo state."""
+        if self._markers.find(text):
+            return self.apply(text, {})
+        top = start_of(text)
+        return text[:top] + self._markers.wrap(list(self.lines), text) + text[top:]
 
     def revert(self, text: str, undo_state: UndoState) -> str:
         span = self._markers.find(text)
@@ -59,7 +68,7 @@ class Block(Entry):
         """The lines that the user has written inside the block."""
         inside = self._markers.lines(text) or []
         if not self.holds_rules:
-            exact = {line.strip() for line in self.lines}
+            exact = {line.strip() for line in (*self.lines, *self.earlier)}
             return [line for line in inside if line.strip() and line.strip() not in exact]
         ours = line_digests(self.lines) | self.earlier
         typed = []
@@ -68,11 +77,11 @@ class Block(Entry):
                 typed += [line for line in paragraph if _digest(line) not in ours]
         return typed
 
-    def _matches(self, lines: list[str]) -> bool:
+    def _matches(self, lines: list[str], wanted: list[str]) -> bool:
         """Markdown that a formatter has only laid out anew is left as it is."""
         if self.holds_rules:
-            return _digest("\n".join(lines)) == _digest("\n".join(self.lines))
-        return lines == list(self.lines)
+            return _digest("\n".join(lines)) == _digest("\n".join(wanted))
+        return sorted(lines) == sorted(wanted)
 
 
 def line_digests(lines: Iterable[str]) -> frozenset[str]:
