@@ -40,7 +40,7 @@ AGENT = "\r\nname: own\r\ndescription: Reads: logs\r\nautoCompactWindow: {} # mi
 )
 def test_fixes_touch_nothing_else(repo, agent, name, before, after):
     write(name, before).chmod(0o600)
-    assert f"+++ {name}" in kit("doctor", "--fix", "--agent", agent).stdout
+    assert f"+++ b/{name}" in kit("doctor", "--fix", "--agent", agent).stdout
     assert (Path(name).read_bytes().decode(), Path(name).stat().st_mode & 0o777) == (after, 0o600)
     assert kit_json("doctor", "--fix", "--agent", agent)["mended"] == []
 

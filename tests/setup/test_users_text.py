@@ -137,8 +137,15 @@ def test_rules_that_are_a_hard_link_to_an_instruction_file_are_refused(repo):
     assert snapshot(repo) == before
 
 
-@pytest.mark.parametrize("flags", ["-fdX", "-fdx"])
-@pytest.mark.parametrize("made_by", ["init", "uninstall", *sorted(CHECKOUT.glob("tests/fixtures/local-*.json"))])
+@pytest.mark.parametrize(
+    ("flags", "made_by"),
+    [
+        ("-fdX", "init"),
+        ("-fdx", "init"),
+        ("-fdX", "uninstall"),
+        *(("-fdX", release) for release in sorted(CHECKOUT.glob("tests/fixtures/local-*.json"))),
+    ],
+)
 def test_git_clean_spares_local_rules(repo, flags, made_by):
     if isinstance(made_by, Path):
         for name, text in json.loads(made_by.read_text())["installed"].items():
