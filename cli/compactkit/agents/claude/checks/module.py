@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from compactkit.agents.claude.checks.release import dotted, installed_release
 from compactkit.agents.claude.compact import module_files, module_folders
 from compactkit.agents.claude.settings import load
 from compactkit.agents.claude.threshold.values import is_on
 from compactkit.agents.common.ask import ask
 from compactkit.agents.common.checks import CheckContext, Finding, error, info, warning
+from compactkit.agents.common.release import dotted, installed_release
 from compactkit.agents.common.settings_files import location
 from compactkit.core.jsonl import mapping, mappings
 from compactkit.core.platform import IS_WINDOWS
@@ -33,7 +33,7 @@ def loading(context: CheckContext) -> Iterator[Finding]:
     folders = module_folders(context)
     if not folders:
         return
-    release = None if IS_WINDOWS else installed_release(context)
+    release = None if IS_WINDOWS else installed_release(context, "claude")
     first = dotted(FIRST_RELEASE_WITH_MODULES)
     if not release:
         message = f"The module that compacts early needs Claude Code {first}, and its release could not be asked."

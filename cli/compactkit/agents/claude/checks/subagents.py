@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from compactkit.agents.claude import bundled, subagents
 from compactkit.agents.claude.checks.hooks import COMPACTION_EVENTS
-from compactkit.agents.claude.checks.release import dotted, installed_release
 from compactkit.agents.claude.ineffective import OUT_OF_RANGE
 from compactkit.agents.claude.settings import load
 from compactkit.agents.claude.threshold.values import KEY, SMALLEST
 from compactkit.agents.common.checks import CheckContext, Finding, error, excerpt, info, warning
 from compactkit.agents.common.fixes import put_field
+from compactkit.agents.common.release import dotted, installed_release
 from compactkit.agents.common.settings_files import location
 from compactkit.core.platform import IS_WINDOWS
 from compactkit.core.settings import SettingsFile
@@ -94,7 +94,7 @@ def _release(context: CheckContext, file: SettingsFile) -> Iterator[Finding]:
         message = f"Subagent windows need Claude Code {first}, and on Windows compactkit runs no agent to ask."
         yield info("not-checked", message, "Run `claude --version`.")
         return
-    version = installed_release(context)
+    version = installed_release(context, "claude")
     if not version:
         message = f"Subagent windows need Claude Code {first}, and `claude --version` gave no answer."
         yield info("not-checked", message, "Put `claude` on PATH.")

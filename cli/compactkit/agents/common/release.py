@@ -1,4 +1,4 @@
-"""Which release of Claude Code is installed."""
+"""Which release of an agent is installed."""
 
 import re
 
@@ -8,8 +8,8 @@ from compactkit.model.context import Context
 Release = tuple[int, ...]
 
 
-def installed_release(context: Context) -> Release | None:
-    version = re.search(r"(\d+)\.(\d+)\.(\d+)", ask(context, ["claude", "--version"]) or "")
+def installed_release(context: Context, program: str) -> Release | None:
+    version = re.search(r"(\d+)\.(\d+)\.(\d+)", ask(context, [program, "--version"]) or "")
     return tuple(map(int, version.groups())) if version else None
 
 
