@@ -45,7 +45,7 @@ def tool(log, name, arguments, result="", response=None, success=True, **more):
 
 def form(log, **content):
     asked = {"message": "Which?", "requestedSchema": {"properties": FORM}}
-    return tool(log, "ask_user", asked, "User responded: store=a", {**asked, "content": content})
+    return tool(log, "ask_user", asked, f"User responded: {content}", {**asked, "content": content})
 
 
 def plan(log, result, response=None):
@@ -128,6 +128,8 @@ def test_the_answer_to_a_plan(result, response, expected, is_recorded):
         ("Autopilot objective: pass CI", {"source": "autopilot-objective"}, ev.COMMAND, "/autopilot pass CI"),
         ("/health is down", {"transformedContent": "/health is down"}, ev.PROMPT, "/health is down"),
         ("Review: the parser", {"transformedContent": "Review: the parser"}, ev.PROMPT, "Review: the parser"),
+        ("/init", {"transformedContent": "Analyze this codebase."}, ev.PROMPT, "/init"),
+        ("Fleet deployed: go", {"transformedContent": "In fleet mode, go"}, ev.PROMPT, "Fleet deployed: go"),
     ],
 )
 def test_a_command_is_the_task_with_its_arguments(content, more, role, text):

@@ -102,7 +102,7 @@ class _Reader:
             if self.want == ev.EVERYTHING:
                 yield ev.tool_message(ev.CALL, call_text(name, arguments), call)
         elif kind == "human_response.recorded":
-            yield from self.dialogs.from_response(call, mapping(data.get("response")))
+            yield from self.dialogs.responded(call, mapping(data.get("response")))
         elif kind == "tool.execution_complete":
             text = string(mapping(data.get("result")).get("content") or mapping(data.get("error")).get("message"))
             self.edits.finished(call, data, subagent)

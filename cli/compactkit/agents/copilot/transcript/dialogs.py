@@ -1,7 +1,7 @@
 """What the user chose in the dialogs of `ask_user` and `exit_plan_mode`.
 
-1.0.102 logs the choice as `human_response.recorded`, and again in the tool's result. The result is read only where
-that record is missing.
+1.0.102 logs the choice as `human_response.recorded`, and again in the tool's result. The record is clearer, but only
+the result goes to the model, and a hook may have edited it. So the record is used if the result holds what was typed.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ class Dialogs:
         self._log = log
         self._open: dict[str, tuple[str, Row]] = {}
         """The tool's name and arguments, by the call's id."""
+        self._responses: dict[str, Row] = {}
 
     def awaits(self, call: str) -> bool:
         return call in self._open
@@ -33,25 +34,24 @@ class Dialogs:
             self._log.keep()
             self._open[call] = tool, arguments
 
-    def from_response(self, call: str, response: Row) -> list[ev.Message]:
-        said: list[ev.Message] = []
-        if response.get("responseKind") == _ASK:
-            said = _form_answers(response)
-        elif response.get("responseKind") == _PLAN:
-            plan = string(response.get("planContent")) or string(response.get("summary"))
-            if response.get("approved") is True:
-                said = [_approval(plan, is_for_later=response.get("selectedAction") == "exit_only")]
-            said += _plan_feedback(string(response.get("feedback")))
-        if said:
-            self._log.keep()
+    def responded(self, call: str, response: Row) -> list[ev.Message]:
+        """Typed words wait for the result. A plain choice holds nothing that the model has not seen."""
+        self._log.keep()
+        if not any(_typed_in(response)) and (said := _from_response(response)):
             self._open.pop(call, None)
-        return said
+            return said
+        self._responses[call] = response
+        self._open.setdefault(call, ("", {}))
+        return []
 
     def from_result(self, call: str, text: str) -> list[ev.Message]:
         if call not in self._open:
             return []
         self._log.keep()
         tool, arguments = self._open.pop(call)
+        response = self._responses.pop(call, {})
+        if all(words.strip() in text for words in _typed_in(response)) and (said := _from_response(response)):
+            return said
         if tool == _ASK and text.startswith(_ANSWERED):
             question = string(arguments.get("question") or arguments.get("message"))
             return [dialog_answer(question, {}, [text.partition(": ")[2]])]
@@ -60,6 +60,29 @@ class Dialogs:
         if tool == _PLAN and text.startswith(_FEEDBACK_OPENING):
             return _plan_feedback(text.removeprefix(_FEEDBACK_OPENING).rsplit(_FEEDBACK_CLOSING, 1)[0])
         return []
+
+
+def _typed_in(response: Row) -> list[str]:
+    """The texts that the user wrote, as opposed to choices that the model offered."""
+    fields = mapping(mapping(response.get("requestedSchema")).get("properties"))
+    typed = [string(response.get("feedback"))]
+    for name, value in mapping(response.get("content")).items():
+        offered = _labels(mapping(fields.get(name)))
+        items = value if isinstance(value, list) else [value]
+        typed += [str(item) for item in items if type(item) in (str, int) and str(item) not in offered]
+    return typed
+
+
+def _from_response(response: Row) -> list[ev.Message]:
+    if response.get("responseKind") == _ASK:
+        return _form_answers(response)
+    if response.get("responseKind") != _PLAN:
+        return []
+    said = []
+    if response.get("approved") is True:
+        plan = string(response.get("planContent")) or string(response.get("summary"))
+        said.append(_approval(plan, is_for_later=response.get("selectedAction") == "exit_only"))
+    return said + _plan_feedback(string(response.get("feedback")))
 
 
 def _approval(plan: str, is_for_later: bool) -> ev.Message:

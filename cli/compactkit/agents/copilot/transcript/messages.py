@@ -10,6 +10,10 @@ from compactkit.core.jsonl import Log, Row, mapping, string
 
 NOTICE_OPENING = "<system_"
 _OBJECTIVE_LABEL = "Autopilot objective: "
+_REWRITES = ("modifiedPrompt", "modifiedTransformedPrompt")
+_TIMESTAMP = re.compile(r"<current_datetime>[^<]*</current_datetime>")
+_REMINDER = "<system_reminder>"
+_REWRITTEN_ARGUMENTS = "(with arguments that a hook rewrote)"
 
 
 class Prompt(ev.Message):
@@ -20,6 +24,7 @@ class Messages:
     def __init__(self, log: Log, subagent: str) -> None:
         self._log, self._subagent = log, subagent
         self._handoff_note = ""
+        self._has_rewriting_hook = False
         self.stop_reason = ""
         """What an `agentStop` hook last said to keep the agent working. It is then logged like a typed prompt."""
 
@@ -28,12 +33,47 @@ class Messages:
         if kind == "assistant.message" and text:
             return [ev.Message(ev.REPLY, text)]
         if kind == "user.message" and text and text != self.stop_reason:
-            return [Prompt(ev.TASK, text)] if self._subagent else _from_user(text, data)
+            return self._from_prompt(text, data)
         if kind == "hook.end":
             return self._from_hook(data.get("hookType"), mapping(data.get("output")))
         return []
 
+    def _from_prompt(self, typed: str, data: Row) -> list[ev.Message]:
+        """`content` is what was typed. A hook may have taken words out of it, and the model must not get those."""
+        sent = string(data.get("transformedContent"))
+        if self._subagent:
+            return [Prompt(ev.TASK, self._as_sent(typed, sent))]
+        if data.get("source") == "autopilot-objective" and typed.startswith(_OBJECTIVE_LABEL):
+            return [self._command("/autopilot", typed.removeprefix(_OBJECTIVE_LABEL), sent)]
+        if not is_from_user(data):
+            return []
+        if data.get("delivery") == "steering":
+            return [Prompt(ev.INTERJECTION, self._as_sent(typed, sent), ev.MID_TURN)]
+        if command := _command_in(typed, sent):
+            return [self._command(*command, sent)]
+        about = "in plan mode" if data.get("agentMode") == "plan" else None
+        return [Prompt(ev.PROMPT, self._as_sent(typed, sent), about)]
+
+    def _as_sent(self, typed: str, sent: str) -> str:
+        if not sent or typed.strip() in sent:
+            return typed
+        words = _TIMESTAMP.sub("", sent).partition(_REMINDER)[0].strip()
+        if self._has_rewriting_hook or (words and not _is_label(typed, words)):
+            return words
+        return typed
+
+    def _command(self, name: str, arguments: str, sent: str) -> Prompt:
+        arguments = arguments.strip()
+        if self._has_rewriting_hook and arguments not in sent:
+            arguments = _REWRITTEN_ARGUMENTS
+        command = Prompt(ev.COMMAND, f"{name} {arguments}".strip())
+        command.runs_the_agent = True
+        return command
+
     def _from_hook(self, hook: object, output: Row) -> list[ev.Message]:
+        if not self._has_rewriting_hook and any(key in output for key in _REWRITES):
+            self._has_rewriting_hook = True
+            self._log.keep()
         if hook in ("agentStop", "subagentStop") and string(output.get("reason")):
             self.stop_reason = output["reason"]
             self._log.keep(latest_of=f"stop reason {self._subagent}")
@@ -50,30 +90,18 @@ def is_from_user(data: Row) -> bool:
     return data.get("source") in (None, "user") and not is_notice and not data.get("isAutopilotContinuation")
 
 
-def _from_user(text: str, data: Row) -> list[ev.Message]:
-    if data.get("source") == "autopilot-objective" and text.startswith(_OBJECTIVE_LABEL):
-        return [_command("/autopilot", text.removeprefix(_OBJECTIVE_LABEL))]
-    if not is_from_user(data):
-        return []
-    if data.get("delivery") == "steering":
-        return [Prompt(ev.INTERJECTION, text, ev.MID_TURN)]
-    if command := _as_command(text, string(data.get("transformedContent"))):
-        return [command]
-    return [Prompt(ev.PROMPT, text, "in plan mode" if data.get("agentMode") == "plan" else None)]
-
-
-def _as_command(text: str, sent: str) -> Prompt | None:
-    """Only the text that was sent to the model tells a command from a prompt that begins like one."""
+def _command_in(text: str, sent: str) -> tuple[str, str] | None:
+    """Its name and arguments. Only the text that was sent tells a command from a prompt that begins like one."""
     skill = re.match(r"/\S+", text)
     if skill and f'The user explicitly invoked the "{skill[0]}" skill' in sent:
-        return _command(skill[0], text[skill.end() :])
+        return skill[0], text[skill.end() :]
     built_in = re.match(r"(\w+)(?:: |$)", text)  # `/review the parser` is logged as "Review: the parser"
     if built_in and f"via the /{built_in[1].lower()} command" in sent and text not in sent:
-        return _command(f"/{built_in[1].lower()}", text[built_in.end() :])
+        return f"/{built_in[1].lower()}", text[built_in.end() :]
     return None
 
 
-def _command(name: str, arguments: str) -> Prompt:
-    command = Prompt(ev.COMMAND, f"{name} {arguments.strip()}".strip())
-    command.runs_the_agent = True
-    return command
+def _is_label(text: str, sent: str) -> bool:
+    """Whether it stands for a template of Copilot's own, as "/init" and "Fleet deployed: ARGUMENTS" do."""
+    _, has_arguments, arguments = text.partition(": ")
+    return arguments in sent if has_arguments else bool(re.fullmatch(r"/[\w-]+", text))
