@@ -6,7 +6,7 @@ import pytest
 
 from compactkit.core.events import MARKER
 from tests.support.hooks import forget_compactkit
-from tests.support.run import kit, kit_json
+from tests.support.run import kit, kit_json, write
 from tests.vscode.driver import running_editor, wait_until
 from tests.vscode.model import Reply
 
@@ -127,6 +127,19 @@ def test_a_personal_setup_delivers(repo, tmp_path, scope):
         assert lateness(scope, requests) == 0
         assert RULE in brief_in(requests[0])
         assert "Never touch billing." in brief_in(requests[0])
+
+
+def test_a_prompt_that_a_hook_blocked_is_not_in_the_brief(repo, tmp_path):
+    kit("init", "--agent=vscode", f"--rule={RULE}")
+    guard = {"type": "command", "bash": "if grep -q ACCT-55017; then exit 2; fi"}
+    write(".github/hooks/guard.json", {"hooks": {"UserPromptSubmit": [guard]}})
+    with running_editor(repo, tmp_path / "data") as editor:
+        start_chat(editor, "Never touch billing.")
+        assert editor.say("Look up ACCT-55017.") == []
+        editor.say("/compact")
+        (request,) = editor.say("Go on.")
+    assert "Never touch billing." in brief_in(request)
+    assert "ACCT-55017" not in request.text
 
 
 def test_a_teammate_without_compactkit_gets_the_rules(repo, tmp_path):

@@ -13,14 +13,17 @@ from compactkit.edits.entries import Entry
 DETECT_PATHS = (".vscode",)
 PERSONAL_RULES = (".copilot/instructions/*.instructions.md",)
 USES_MAIN_CHECKOUT = ()
-# `PostToolUse` is not waited for, so its text would be a request later. Copilot CLI runs this file too, and denies a
-# tool if `PreToolUse` fails, so the commands must never fail.
+# `PostToolUse` is not waited for, so its text would be a request later.
 EVENTS = {"PreCompact": "mark", "PreToolUse": "tool", "UserPromptSubmit": "prompt"}
+# Copilot CLI runs this file too, and denies a tool if `PreToolUse` cannot start.
+# It skips an entry whose matcher fits no tool, while VS Code 1.139.1 ignores matchers.
+_NO_TOOL = "compactkit-for-vscode-only"
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md", OWN_RULES, LOCAL_RULES)
 
 
 def hook_entries(setup: Setup) -> list[Entry]:
     hooks = {name: [handler(setup, AGENT.name, event)] for name, event in EVENTS.items()}
+    hooks["PreToolUse"][0]["matcher"] = _NO_TOOL
     # Unlike the CLI, VS Code does not follow COPILOT_HOME.
     folder = setup.context.home / ".copilot" if setup.kind == "global" else setup.root / ".github"
     return [hooks_file(folder / setup.name("hooks/compactkit-vscode.json"), hooks)]

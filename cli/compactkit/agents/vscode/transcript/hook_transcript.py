@@ -20,8 +20,10 @@ def is_first_row(row: Row) -> bool:
 
 def read(log: Log, rows: Iterable[Row], want: str) -> Iterator[ev.Event]:
     tasks: set[str] = set()
+    blocked = _BlockedPrompts(log)
     for row in rows:
         kind, data = row.get("type"), mapping(row.get("data"))
+        blocked.take(kind)
         events: Iterable[ev.Event] = ()
         if kind == "session.start":
             cwd = workspace_folder(os.path.normpath(os.path.join(log.path, _STORAGE)))
@@ -36,6 +38,34 @@ def read(log: Log, rows: Iterable[Row], want: str) -> Iterator[ev.Event]:
             events = call_events(string(data.get("toolName")), arguments_of(data), want)
         for event in events:
             yield log.stamp(event, row.get("timestamp"))
+    yield from blocked.events()
+
+
+class _BlockedPrompts:
+    """A prompt is logged before the hooks run. If one of them blocks it, the next prompt comes with no turn between.
+
+    Its state is line numbers, so it lives in the log's notes.
+    """
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._state: Row = log.notes.setdefault("blocked", {"lines": [], "waiting": 0, "logs_turns": False})
+
+    def take(self, kind: object) -> None:
+        state = self._state
+        if self._log.line <= self._log.replayed_until:
+            return
+        if kind == "user.message":
+            if state["waiting"]:
+                state["lines"].append(state["waiting"])
+            state["waiting"] = self._log.line
+        elif kind == "assistant.turn_start":
+            state.update(waiting=0, logs_turns=True)
+        elif kind == "assistant.message":
+            state["waiting"] = 0
+
+    def events(self) -> list[ev.Event]:
+        return [ev.Rewound(line, line) for line in self._state["lines"] if self._state["logs_turns"]]
 
 
 def _reply(log: Log, data: Row, tasks: set[str]) -> Iterator[ev.Event]:
