@@ -185,7 +185,6 @@ CASES = {
         ("hook-unheard", hook("gemini", "PreCompress", CONTEXT), hook("gemini", "BeforeAgent", CONTEXT)),
         ("hook-start-only", hook("gemini", "SessionStart", CONTEXT), hook("gemini", "SessionStart")),
         ("hook-timeout", hook("gemini", "BeforeModel", timeout=30), hook("gemini", "BeforeModel", timeout=30_000)),
-        ("hook-rival", hook("gemini", "BeforeModel", "jq '{hookSpecificOutput: {llm_request}}'"), hook("gemini", "BeforeModel")),
         ("rules-switched-off", {"AGENTS.md": "Tabs."}, {"AGENTS.md": "Tabs.", GEMINI: {"context": {"fileName": ["AGENTS.md"]}}}),
         ("subagent-not-loaded", subagent("compressionThreshold: 0.2", ".gemini"), subagent("", ".gemini")),
     ],

@@ -231,3 +231,12 @@ def test_the_scripts_and_commands_hold_no_syntax_that_powershell_5_lacks(repo):
             ($tokens | Where-Object Kind -in $newer).Text
         }"""
     assert reply_of(start_powershell(check), [*texts, "a || b"]).split() == ["||"]
+
+
+@pytest.mark.parametrize(("version", "is_old"), [("0.41.2", True), ("0.42.0", False)])
+def test_an_old_gemini_gets_no_answer(repo, home, version, is_old):
+    set_up("gemini")
+    write(home / "npm/gemini.cmd", "")
+    write(home / "npm/node_modules/@google/gemini-cli/package.json", {"version": version})
+    os.environ["PATH"] = f"{home / 'npm'}{os.pathsep}{os.environ['PATH']}"
+    assert (compaction("gemini") == "") == is_old

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from compactkit.agents.common.checks import Check, CheckContext, Finding, error, excerpt, warning
 from compactkit.agents.common.fixes import as_window, put
@@ -11,10 +12,12 @@ from compactkit.agents.common.hook_checks import (
 )
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
 from compactkit.agents.common.hook_matchers import ToolRules, javascript_search
+from compactkit.agents.common.release import dotted, installed_release
 from compactkit.agents.common.settings_files import location, read_frontmatter
 from compactkit.agents.common.stray_hooks import check_stray_hooks, usual_files
 from compactkit.agents.gemini import settings
 from compactkit.agents.gemini.install import TEAM_COMMAND, needs_powershell
+from compactkit.agents.gemini.other_hooks import OtherHooks
 from compactkit.agents.gemini.window import KEYS, fraction, parse_threshold
 from compactkit.edits.lines import BOM
 from compactkit.model.files import read_text
@@ -36,6 +39,18 @@ _HOOK_RULES = HookRules(
 )
 # A shorter timeout was probably meant as seconds.
 _SHORTEST_TIMEOUT_MS = 200
+_OLDEST_RELEASE = (0, 42, 0)
+"""hooks/hook-gemini.sh and .ps1 stay silent on older ones."""
+
+
+def release(context: CheckContext) -> Iterator[Finding]:
+    installed = installed_release(context, "gemini")
+    if installed and installed < _OLDEST_RELEASE:
+        message = (
+            f"Gemini CLI {dotted(installed)} drops every tool call from a request that a hook has edited, "
+            "so compactkit sends it no brief."
+        )
+        yield error("agent-too-old", message, f"Upgrade Gemini CLI to {dotted(_OLDEST_RELEASE)} or later.")
 
 
 def files(context: CheckContext) -> Iterator[Finding]:
@@ -97,6 +112,22 @@ def hooks(context: CheckContext) -> Iterator[Finding]:
             yield from _delivery(hook)
 
 
+def other_hooks(context: CheckContext) -> Iterator[Finding]:
+    if not any(hook.is_ours for file in settings.load(context).all for hook in hooks_in(file, {})):
+        return
+    others = OtherHooks(context.env, str(context.cwd))
+    if others.all_see_the_brief:
+        return
+    outcome = "no brief is sent" if others.would_be_overwritten else "the brief holds nothing from the conversation"
+    message = f"A BeforeModel hook here may redact requests and would not see the brief, so {outcome}."
+    steps = [] if others.are_chained else ["Run `compactkit sync`."]
+    if others.earlier:
+        steps.append("Move compactkit's entry above that hook. `compactkit init --global` adds one to user settings.")
+    fix = " ".join([*steps, "Then restart Gemini CLI."])
+    for file in dict.fromkeys(others.earlier or others.later):
+        yield warning("log-withheld", message, fix, Path(file))
+
+
 def rules(context: CheckContext) -> Iterator[Finding]:
     is_listed = any("AGENTS.md" in str(file.get("context", "fileName")) for file in settings.load(context).all)
     path = context.root / "AGENTS.md"
@@ -118,7 +149,7 @@ def subagents(context: CheckContext) -> Iterator[Finding]:
                     yield error("subagent-not-loaded", message, "Remove the key.", *location(file, key))
 
 
-CHECKS: tuple[Check, ...] = (files, threshold, hooks, rules, subagents)
+CHECKS: tuple[Check, ...] = (files, threshold, hooks, other_hooks, rules, subagents, release)
 
 
 def _delivery(hook: Hook) -> Iterator[Finding]:
@@ -128,9 +159,6 @@ def _delivery(hook: Hook) -> Iterator[Finding]:
         message = f"This {hook.event} hook has a timeout of {timeout}, and the unit is milliseconds."
         fix = f"Write {timeout * 1000:.0f} for {timeout} seconds."
         yield warning("hook-timeout", message, fix, *hook.location, cause="a timeout in seconds")
-    if hook.event == "BeforeModel" and "llm_request" in code and "hookSpecificOutput" in code:
-        message = "Of two BeforeModel hooks that return llm_request only the last counts, so this can drop the brief."
-        yield warning("hook-rival", message, "Move its text to a BeforeAgent hook.", *hook.location)
     if hook.event == "SessionStart" and "additionalContext" in code:
         message = "What this hook says is not said again after a compression, and in a headless run a resume drops it."
         yield warning("hook-start-only", message, _HOOK_RULES.suggested_fix, *hook.location)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from copy import copy
 from functools import partial
 
+from compactkit.agents.gemini.other_hooks import OtherHooks
 from compactkit.agents.gemini.transcript import ACKNOWLEDGEMENT, read, typed
 from compactkit.core.brief.builder import AgentLimits
 from compactkit.core.conversation import Conversation
@@ -12,14 +14,19 @@ from compactkit.core.dialogue.quote import attach_quote
 from compactkit.core.events import MARKER, Message
 from compactkit.core.invocation import HookInvocation
 from compactkit.core.jsonl import Row, mapping, mappings, string
+from compactkit.core.project import FOLDER, LOCAL_FOLDER
 
 LIMITS = AgentLimits(100_000, restores_plan=False)
 _ADDED_BRIEF = f"\n\n{MARKER}\nA model wrote"
-"""With `"sequential": true`, a hook is given the request as another setup's hook has edited it."""
+"""A hook is given the request as another setup's hook has edited it."""
+_SETUPS = {FOLDER: "team", LOCAL_FOLDER: "local", "personal-hooks": "personal", "compactkit": "global"}
+"""By the name of the launcher's folder."""
+_WITHHELD = "the conversation and pins (withheld, since another BeforeModel hook may redact them)"
 
 
 def respond(call: HookInvocation) -> object:
-    messages = mappings(mapping(call.payload.get("llm_request")).get("messages"))
+    request = mapping(call.payload.get("llm_request"))
+    messages = mappings(request.get("messages"))
     acknowledgement = {"role": "model", "content": ACKNOWLEDGEMENT}
     if acknowledgement not in messages[1:]:
         return None
@@ -28,13 +35,30 @@ def respond(call: HookInvocation) -> object:
     if _ADDED_BRIEF in string(summary.get("content")):
         return None
 
+    setup = _SETUPS.get(os.path.basename(os.environ.get("COMPACTKIT_SETUP", FOLDER)), "unknown")
+    others = OtherHooks(os.environ, call.field("cwd") or os.getcwd(), setup)
+    if others.would_be_overwritten:
+        return None  # `doctor` says so
+
     limits = copy(LIMITS)
     limits.kept = partial(_kept, messages[position + 1 :])
-    text = call.brief(limits, read, call.field("transcript_path"))
+    text = _brief(call, limits, others)
 
     # Messages are matched back by position, so none may be added.
     summary["content"] = f"{string(summary.get('content'))}\n\n{text}"
-    return {"hookSpecificOutput": {"hookEventName": "BeforeModel", "llm_request": {"messages": messages}}}
+    # The whole request goes back, so that a model or a setting that an earlier hook chose still holds.
+    return {"hookSpecificOutput": {"hookEventName": "BeforeModel", "llm_request": request}}
+
+
+def _brief(call: HookInvocation, limits: AgentLimits, others: OtherHooks) -> str:
+    log = call.field("transcript_path")
+    # BeforeModel hooks do not see a tool's output, so the brief must not send the model to the log.
+    log_to_recall = "" if others.files else log
+    if others.all_see_the_brief:
+        return call.send(call.prepare(limits, log_to_recall, lambda: call.conversation(read, log)))
+    brief = call.prepare(limits, log_to_recall, lambda: Conversation(()))
+    brief.content.lacks.append(_WITHHELD)
+    return call.send(brief)
 
 
 def _kept(request: list[Row], conversation: Conversation) -> list[Message]:

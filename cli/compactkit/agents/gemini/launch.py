@@ -1,10 +1,11 @@
 """Starts Gemini CLI."""
 
 import json
+import os
 from collections.abc import Sequence
 
 from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, Syntax
-from compactkit.agents.gemini.settings import DEFAULTS, SYSTEM, system_files
+from compactkit.agents.gemini.other_hooks import DEFAULTS, SYSTEM, system_files
 from compactkit.agents.gemini.transcript import NOTE
 from compactkit.agents.gemini.window import DEFAULT, HIGHEST, explain, fraction
 from compactkit.core.errors import UserError
@@ -37,12 +38,12 @@ def _set_threshold(plan: LaunchPlan, request: LaunchRequest, threshold: float) -
         f'To let launch set it, put "model": {{"compressionThreshold": "${{{_THRESHOLD}:-{DEFAULT}}}"}} '
         "in the settings file that wins, or in ~/.gemini/settings.json if none sets it."
     )
-    system, defaults = system_files(request.context)
-    if not system.exists() and only_root_writes(request.folder):
+    system, defaults = system_files(request.context.env)
+    if not os.path.exists(system) and only_root_writes(request.folder):
         settings = json.dumps({"model": {"compressionThreshold": threshold}})
         plan.env[SYSTEM] = str(plan.add_file(request.folder / "settings.json", settings))
         # Otherwise it would look for an administrator's defaults beside our file.
-        plan.env[DEFAULTS] = str(defaults)
+        plan.env[DEFAULTS] = defaults
 
 
 def _refuse_a_first_prompt(args: Sequence[str]) -> None:

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from compactkit.agents.common.settings_files import read_json
-from compactkit.core.platform import only_root_writes, system_folder
+from compactkit.agents.gemini.other_hooks import system_files
+from compactkit.core.platform import only_root_writes
 from compactkit.core.settings import SettingsFile, SettingsStack, UnreadReason
 from compactkit.model.context import Context
 
-SYSTEM = "GEMINI_CLI_SYSTEM_SETTINGS_PATH"
-DEFAULTS = "GEMINI_CLI_SYSTEM_DEFAULTS_PATH"
 UNTRUSTED = UnreadReason("the folder is not trusted", 'Start `gemini` here and choose "Trust folder".')
 _NOT_OWNED_BY_ROOT = UnreadReason(
     "only root may own or write a system file and the folders above it", "Use the user's settings.json."
@@ -26,15 +25,8 @@ def user_folder(context: Context) -> Path:
     return context.folder("GEMINI_CLI_HOME", "") / ".gemini"
 
 
-def system_files(context: Context) -> tuple[Path, Path]:
-    """An administrator's two files: the settings above all others, and the defaults below all others."""
-    folder = system_folder(context.env, "gemini-cli", mac="GeminiCli", windows=r"C:\ProgramData\gemini-cli")
-    system = Path(context.env.get(SYSTEM) or Path(folder, "settings.json"))
-    return system, Path(context.env.get(DEFAULTS) or system.with_name("system-defaults.json"))
-
-
 def load(context: Context, args: Sequence[str] = ()) -> SettingsStack:
-    system, defaults = system_files(context)
+    system, defaults = map(Path, system_files(context.env))
     user = _read(user_folder(context) / "settings.json", "user")
     stack = SettingsStack()
     stack.add(_read(system, "managed"), None if only_root_writes(system) else _NOT_OWNED_BY_ROOT)

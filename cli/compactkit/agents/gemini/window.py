@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from compactkit.agents.common.settings_files import overridden, require_valid, source_in
 from compactkit.agents.common.window import FRACTION_DIGITS, Explanation, IneffectiveSetting, Source, last_option
 from compactkit.agents.gemini import AGENT, settings
+from compactkit.agents.gemini.other_hooks import DEFAULTS, SYSTEM
 from compactkit.core.settings import SettingsStack
 from compactkit.model.context import Context
 from compactkit.model.tokens import Percent
 
-VARIABLES: tuple[str, ...] = (settings.SYSTEM, settings.DEFAULTS)
+VARIABLES: tuple[str, ...] = (SYSTEM, DEFAULTS)
 KEYS = ("model", "compressionThreshold")
 DEFAULT = 0.5
 # At 1 or more it never compresses, and close to 1 a single tool result overflows the context first.
