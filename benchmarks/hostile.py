@@ -14,6 +14,7 @@ import timeit
 import tracemalloc
 
 from benchmarks import learn_growth
+from compactkit import masking
 from compactkit.agents.claude.transcript import read
 from compactkit.core.brief import pastes, rank
 from compactkit.core.brief.fitting import fit
@@ -21,8 +22,7 @@ from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT, Message
 from compactkit.core.events import WORDS as USERS_WORDS
 from compactkit.core.jsonl import Log
-from compactkit.history import secrets
-from compactkit.history.secrets import masked
+from compactkit.masking import masked
 
 MAX_GROWTH = 8
 MAX_MEMORY = 1
@@ -34,7 +34,7 @@ LEARN_PROMPTS = 4_000
 LEARN_VOCABULARIES = (100, 3_000)
 RUNS = 3
 ROOM = 7_000
-PLACES = (*secrets.commands.PLACES, *secrets.settings.PLACES, *secrets.prose.PLACES)
+PLACES = (*masking.commands.PLACES, *masking.settings.PLACES, *masking.prose.PLACES)
 CUES = " ".join(cue for place in PLACES for cue in place.cues)
 WORDS = "the export is slow and never shows a chart so add retries to our uploader before it fails on Monday".split()
 

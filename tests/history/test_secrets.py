@@ -1,6 +1,6 @@
 import pytest
 
-from compactkit.history.secrets import MASK, masked
+from compactkit.masking import MASK, masked
 
 FILL = "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
 ANY_PASSWORD = r"""

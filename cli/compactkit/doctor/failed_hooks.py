@@ -14,7 +14,7 @@ from compactkit.agents.common.hook_runs import HookRun
 from compactkit.core.events import FailedHook
 from compactkit.core.jsonl import Log
 from compactkit.core.text import counted
-from compactkit.history.secrets import masked
+from compactkit.masking import masked
 from compactkit.model.context import Context
 from compactkit.sessions.session import FullLog
 

@@ -14,7 +14,7 @@ from compactkit.core.brief.work import WorkState
 from compactkit.core.conversation import Conversation, without_rewound
 from compactkit.core.errors import UserError
 from compactkit.core.project import Rules
-from compactkit.history.secrets import MASK, Masker
+from compactkit.masking import MASK, Masker
 from compactkit.model.context import Context
 from compactkit.sessions import Session
 

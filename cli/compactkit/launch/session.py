@@ -11,13 +11,13 @@ from compactkit.agents.base import required
 from compactkit.agents.registry import having
 from compactkit.config import Config
 from compactkit.core.errors import UserError
-from compactkit.history.secrets import masked
 from compactkit.launch import pane
 from compactkit.launch.pane_state import LaunchRecord, PaneDir, PaneDirs, locked
 from compactkit.launch.prepare import Prepared, marker_variables, prepared
 from compactkit.launch.restart import check_restartable, restart
 from compactkit.launch.targets import LaunchOptions, LaunchTarget, UsageError, choose_targets
 from compactkit.launch.tmux import Tmux, Workspace, workspace
+from compactkit.masking import masked
 from compactkit.model.context import Context
 from compactkit.model.tokens import window_text
 

@@ -10,7 +10,7 @@ from functools import partial
 
 from compactkit.core.errors import UserError
 from compactkit.core.events import COMPACTIONS, USAGE, Compaction, Title, Usage
-from compactkit.history.secrets import masked
+from compactkit.masking import masked
 from compactkit.model.times import parse_time
 from compactkit.report.words import safe_line
 from compactkit.sessions import Session, modified

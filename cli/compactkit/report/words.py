@@ -1,7 +1,7 @@
 """Makes words from a log safe to show."""
 
 from compactkit.core.text import one_line, printable
-from compactkit.history.secrets import masked
+from compactkit.masking import masked
 
 _SPARE_CHARACTERS = 200
 """Masking reads this far past the cut, so that it sees the whole of a secret that the cut would split."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import cache
 
 from compactkit.history.learn.sources import Saying
-from compactkit.history.secrets import masked
-from compactkit.history.secrets.values import PASSWORD_WORDS, is_unlike_a_word, words_of
+from compactkit.masking import masked
+from compactkit.masking.values import PASSWORD_WORDS, is_unlike_a_word, words_of
 
 
 def with_secrets(candidates: list[Saying], everything: Iterable[Saying]) -> set[str]:

@@ -2,8 +2,8 @@
 
 import re
 
-from compactkit.history.secrets.places import Place, mask_places
-from compactkit.history.secrets.values import (
+from compactkit.masking.places import Place, mask_places
+from compactkit.masking.values import (
     MASK,
     PASSWORD_WORD,
     PASSWORD_WORDS,

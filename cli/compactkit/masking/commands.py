@@ -2,8 +2,8 @@
 
 import re
 
-from compactkit.history.secrets.places import Place, mask_places
-from compactkit.history.secrets.values import QUOTES, is_literal, is_name, is_unlike_a_word
+from compactkit.masking.places import Place, mask_places
+from compactkit.masking.values import QUOTES, is_literal, is_name, is_unlike_a_word
 
 _ARGUMENT = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s"'`-][^\s"'`]*)"""
 _REST_OF_ARGUMENT = r"""[^\s"'`]+"""

@@ -3,8 +3,8 @@
 Every repetition that can fail is bounded, so the time is linear in the text. benchmarks/hostile.py checks that.
 """
 
-from compactkit.history.secrets import commands, formats, prose, settings
-from compactkit.history.secrets.values import MASK, WORD, is_unlike_a_word, words_of
+from compactkit.masking import commands, formats, prose, settings
+from compactkit.masking.values import MASK, WORD, is_unlike_a_word, words_of
 
 __all__ = ["MASK", "Masker", "masked"]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from compactkit.history.secrets.values import MASK
+from compactkit.masking.values import MASK
 
 _PRIVATE_KEY = r"[A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,8}-----"
 _VENDORS = (

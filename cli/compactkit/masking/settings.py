@@ -2,8 +2,8 @@
 
 import re
 
-from compactkit.history.secrets.places import Place, mask_places
-from compactkit.history.secrets.values import PASSWORD_WORD, PASSWORD_WORDS, is_literal, is_name, is_unlike_a_word
+from compactkit.masking.places import Place, mask_places
+from compactkit.masking.values import PASSWORD_WORD, PASSWORD_WORDS, is_literal, is_name, is_unlike_a_word
 
 _NAME = (
     rf"(?:api[ _-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|token|{PASSWORD_WORD}|[_.-](?:pass|pwd?)|accountkey"

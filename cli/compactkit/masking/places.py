@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from compactkit.history.secrets.values import MASK, is_literal
+from compactkit.masking.values import MASK, is_literal
 
 
 @dataclass
