@@ -6,15 +6,16 @@ NEWEST = 3.15
 OLDEST_FOR_HOOK = 3.9
 LOCK = requirements-dev.txt
 PIP_INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check
+QUICK_TESTS = FUZZ_EXAMPLES=$${FUZZ_EXAMPLES:-5} $(BIN)/pytest -q -n auto --maxprocesses 4 -m 'not real and not slow' $(ARGS)
 
-.PHONY: demo quick test lint lint-python test-pythons bench setup lock
+.PHONY: demo quick test lint lint-python test-pythons test-lowest bench setup lock
 
 demo: $(VENV)/.installed
 	@$(BIN)/python scripts/demo.py
 
 # For everyday work. It needs only Python and git: no real agent, tmux or browser.
 quick: lint-python
-	FUZZ_EXAMPLES=$${FUZZ_EXAMPLES:-5} $(BIN)/pytest -q -n auto --maxprocesses 4 -m 'not real and not slow' $(ARGS)
+	$(QUICK_TESTS)
 
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
@@ -37,6 +38,15 @@ test-hook-python: setup
 
 test-python-%:
 	python=$$(scripts/find-python $*) && $(MAKE) test PYTHON="$$python" VENV=.venv-$*
+
+# The quick tests with the lowest allowed version of every direct dependency. The test tools stay as they are locked.
+test-lowest:
+	python=$$(scripts/find-python $(OLDEST)) && $(MAKE) test-at-lower-bounds PYTHON="$$python" VENV=.venv-lowest
+
+test-at-lower-bounds: $(VENV)/.installed
+	$(BIN)/python scripts/lower_bounds.py >$(VENV)/lower-bounds.txt
+	$(PIP_INSTALL) --requirement $(VENV)/lower-bounds.txt
+	$(QUICK_TESTS)
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed
