@@ -62,6 +62,7 @@ CASES = (
     (mask, 200_000, [" ", "token=", "token.", "key:", "eyJ-", "aB1/", "://a:", "curl "]),
     (mask_fully, 40_000, [" ", "a", "a:", "@", "-", "'", "a=", "PASS=", "PASS=$", "pw:", "key ", "--token ", "密码"]),
     (mask_fully, 40_000, ["password ", "password is ", "password for ", "mysql ", " login -a", "echo ", "log in a/"]),
+    (mask_fully, 40_000, ["password\n", "password a is ", "login is a, "]),
     (fit_one, 160_000, [" ", "a(", "a\n", "```\n", "- an item\n", "Heading:\n", "Use tabs. ", "不"]),
 )
 """Each function, with the length of its input and the units that are repeated to fill it."""

@@ -17,6 +17,7 @@ from statistics import median
 from benchmarks.corpus import write_corpus, write_log
 from benchmarks.gemini_log import write_gemini_log
 from compactkit.agents.gemini.transcript import ACKNOWLEDGEMENT
+from compactkit.sessions import identify
 
 EVERY_ROW = "import json, sys\nfor path in sys.argv[1:]:\n    for line in open(path, 'rb'):\n        json.loads(line)"
 PEAK = """import os, sys
@@ -41,6 +42,14 @@ class Bench:
     def run(self, command, stdin=b"", **how):
         how = {"stdout": subprocess.DEVNULL, **how}
         return subprocess.run(command, input=stdin, cwd=self.repo, env=self.env, check=True, **how)
+
+    def call_from(self, log):
+        """Makes the next commands look as if Claude Code ran them in this session. Returns the link to the log."""
+        session = self.env["CLAUDE_CODE_SESSION_ID"] = identify(Path(log)).id
+        link = Path(self.env["HOME"], ".claude/projects/own", f"{session}.jsonl")
+        link.parent.mkdir(parents=True)
+        link.symlink_to(log)
+        return link
 
     def forget_logs(self):
         shutil.rmtree(Path(self.env["HOME"], ".local/state/compactkit/checkpoints"), ignore_errors=True)
@@ -131,9 +140,15 @@ def measure(bench, small, large, corpus):
     status = {"transcript_path": str(large), "model": {"id": "claude-opus-5-6"}}
     line = ["sh", ".compactkit/hook.sh", "claude", "statusline"]
     bench.compare("statusline, 100 MB log seen before", line, start, 4, 40, status, b"compactions")
+    # An agent that searches its own session gets it unmasked. Any other search first reads the dialogue for secrets.
+    command = [kit, "recall", "why did the socket timeout test fail", "--session", str(large)]
+    bench.compare("recall, 100 MB log, masked", command, every_row(large), None, 15, expect=b"passages")
+    own = bench.call_from(large)
     for name, query in (("words", "why did the socket timeout test fail"), ("identifier", "_check_not_closed")):
         command = [kit, "recall", query, "--session", str(large)]
         bench.compare(f"recall, 100 MB log, {name}", command, every_row(large), 1, 15, expect=b"passages")
+    own.unlink()
+    del bench.env["CLAUDE_CODE_SESSION_ID"]
     folder = Path(bench.env["HOME"], ".claude/projects/repo")
     logs = [write_log(folder / f"{seed}.jsonl", 10**6, seed, str(bench.repo)) for seed in range(300)]
     command = [kit, "recall", "--all", "why did the socket timeout test fail"]

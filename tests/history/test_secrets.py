@@ -90,6 +90,10 @@ the test login is qa@example.com / {}
 creds: admin:{}
 sign in as admin with {}
 {} is the root password
+the password for the staging database that Ana set up yesterday is {}
+the password of the box that we rent in Frankfurt: {}
+the staging login is admin and {}
+the credentials for the dashboard are ana@example.com, {}
 ourtool -u admin -p {}
 войди с паролем {}
 """.strip().splitlines()
@@ -166,6 +170,9 @@ def test_a_password_with_digits_needs_less_of_a_label(template):
         ('the password is "don\'t tell"', 'the password is "[masked]"'),
         ("the password is $ecr3tPass", "the password is [masked]"),
         ("api key: qwertyuiopasdfghjkl", "api key: [masked]"),
+        ("here's my password\nKite01x-Zb7", "here's my password\n[masked]"),
+        ("the password follows\r\n\r\n`Kite01x`\r\nthanks", "the password follows\r\n\r\n`[masked]`\r\nthanks"),
+        ("İİİİİİİİİİ api_key=Kite01x", "İİİİİİİİİİ api_key=[masked]"),
         ("the PIN is 4821", "the PIN is [masked]"),
         ("DB_PASSWORD=my.pass make", "DB_PASSWORD=[masked] make"),
         ("postgres://app:a/b#c@db/app", "postgres://app:[masked]@db/app"),
@@ -234,6 +241,9 @@ def test_ordinary_text_is_left_alone(text):
         "run passwd root to change it",
         "compare /etc/passwd with host01a",
         r"net use Z: \\nas\share /persistent:yes",
+        "it asked “What is the database password?”",
+        "reset the password\nPORT=3000",
+        "the password form is broken. The version is node18",
         "the password is per-user",
         "the password is lowercase",
     ],

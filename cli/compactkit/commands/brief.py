@@ -24,6 +24,8 @@ def brief(name: str | None, tokens: bool, as_json: bool) -> None:
     for command in dict.fromkeys(scope.command("sync") for scope in configured_scopes(context) if _needs_sync(scope)):
         warn(f"the hook does not have your latest config. Run `{command}`.")
     session = sessions.find(context, name) if name else sessions.current(context)
+    if session:
+        [session] = sessions.unmask_own(context, [session])
     invocation = preview(context, session)
     text = invocation.sent
     token_count = count_tokens(text) if tokens else None

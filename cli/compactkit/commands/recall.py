@@ -48,6 +48,7 @@ def recall(
     is_all = is_all and not where
     context = Context.here()
     searched, skipped = _every_session(context, name) if is_all else ([sessions.find(context, name)], [])
+    searched = sessions.unmask_own(context, searched)
     layout = Layout(searched, names_sessions=is_all)
     if where:
         matches = [uncut(passage) for passage in history.whole(searched[0], where)]

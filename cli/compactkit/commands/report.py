@@ -1,4 +1,7 @@
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 
@@ -17,6 +20,8 @@ from compactkit.report.scan import Report, scan
 from compactkit.report.setups import add_setups
 from compactkit.sessions import readable
 from compactkit.sessions.selection import select
+
+_GROUP_AND_OTHERS = 0o077
 
 
 def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> datetime | None:
@@ -108,5 +113,18 @@ def _write_page(scanned: Report, path: Path, home: Path, since: datetime | None,
     if path.exists() and not path.is_file():  # such as /dev/stdout
         path.write_text(html, encoding="utf-8")
     else:
-        write_all([(path.resolve(), html)])
+        with _private(path) if with_text else nullcontext():
+            write_all([(path.resolve(), html)])
     say(f"{headline(scanned)}\nWrote {path}", err=True)
+
+
+@contextmanager
+def _private(path: Path) -> Iterator[None]:
+    """The page is written for the user alone to read, as the logs that it quotes are."""
+    if path.exists():  # a file that is replaced keeps its mode
+        path.chmod(path.stat().st_mode & ~_GROUP_AND_OTHERS)
+    previous = os.umask(_GROUP_AND_OTHERS)
+    try:
+        yield
+    finally:
+        os.umask(previous)

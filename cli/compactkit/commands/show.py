@@ -48,7 +48,7 @@ def show(name: str | None, list_all: bool, with_summary: bool, as_json: bool) ->
     otherwise this repository's latest.
     """
     context = Context.here()
-    session = sessions.find(context, name)
+    [session] = sessions.unmask_own(context, [sessions.find(context, name)])
     audits = list(audit(context, session, list_all))
     if as_json:
         _print_json(session, audits)

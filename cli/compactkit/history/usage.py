@@ -9,7 +9,8 @@ from hashlib import blake2b
 from itertools import takewhile
 from pathlib import Path
 
-from compactkit.core.events import PROMPT, USAGE, Compaction, Usage
+from compactkit.core.conversation import Conversation
+from compactkit.core.events import PROMPT, USAGE, WORDS, Compaction, Usage
 from compactkit.sessions import Session
 from compactkit.sessions.many import Progress, read_each
 from compactkit.sessions.selection import Skipped
@@ -97,6 +98,7 @@ def _usage_by_thread(session: Session, with_turns: bool) -> list[UsageSeries]:
         if isinstance(event, Compaction) or (isinstance(event, Usage) and event.tokens):
             threads[event.subagent].add(event)
     if with_turns and not session.subagent:
-        prompts = [said.line for said in session.conversation().logged if said.role == PROMPT and not said.file]
+        logged = Conversation(session.unmasked_events(WORDS)).logged
+        prompts = [said.line for said in logged if said.role == PROMPT and not said.file]
         threads[None].turn_starts = {bisect(threads[None].lines, line) for line in prompts}
     return [series for series in threads.values() if series.steps]

@@ -2,9 +2,8 @@
 
 import re
 
-from compactkit.masking.places import Place, mask_places
+from compactkit.masking.places import Place, mask_places, mask_spans
 from compactkit.masking.values import (
-    MASK,
     PASSWORD_WORD,
     PASSWORD_WORDS,
     QUOTES,
@@ -77,6 +76,8 @@ _ORDINARY_ENDINGS = tuple(
 )
 
 _MIXED = rf"[^\s{QUOTES},;]*[^\s{QUOTES},;.)]"
+_WITH_A_DIGIT_OR_SYMBOL = rf"(?=\S{{0,60}}[\d@#$%^&+!*?]){_MIXED}"
+_REST_OF_SENTENCE = r" (?:[^\n.?!;]|\.\w){1,120}?"
 _LOGIN_CUES = ("log", "sign", "cred", "account", "user/pass", "authenticate")
 _LOGIN = r"\b(?:(?:log|sign)(?:ged|ed)?[ -]?(?:in|on)(?:to)?|cred(?:ential)?s|account|user/pass\w{0,4}|authenticate)\b"
 PLACES = (
@@ -86,12 +87,14 @@ PLACES = (
         rf"{_LOGIN}[^\n/]{{0,40}}?[ `](?!https?:)[\w.@+-]{{2,60}}(?: / |/|:)(?!\d{{2,5}}\b|[\w.-]{{0,60}}/)",
         _MIXED,
         is_unlike_a_word,
+        lead=0,
     ),
     Place(
         _LOGIN_CUES,
         rf"{_LOGIN}[^\n]{{0,40}}? (?:as \S{{1,60}} (?:with|using)|(?:with|using) \S{{1,60}} and) ",
         _MIXED,
         is_unlike_a_word,
+        lead=0,
     ),
     # "User bob pass hunter2", "the passwords are hunter2 and …" and "the wifi key is hunter2".
     Place(
@@ -101,15 +104,37 @@ PLACES = (
         _MIXED,
         is_unlike_a_word,
     ),
-    # "The password changed, it's now hunter2".
-    Place(PASSWORD_WORDS, rf"{PASSWORD_WORD}[^\n]{{1,60}}? it(?:'s| is)(?: now)? ", _MIXED, is_unlike_a_word),
+    # "The password changed, it's now hunter2" and "the password that Ana chose yesterday is hunter2".
+    Place(
+        PASSWORD_WORDS,
+        rf"{PASSWORD_WORD}(?:[^\n]{{1,60}}? it(?:'s| is)|{_REST_OF_SENTENCE}(?: {_IS}|:))(?: now)? [{QUOTES}]?",
+        _WITH_A_DIGIT_OR_SYMBOL,
+        is_unlike_a_word,
+        lead=0,
+    ),
+    # "Here's my password", with the value alone on the next line.
+    Place(
+        PASSWORD_WORDS,
+        rf"{PASSWORD_WORD}[^\n]{{0,80}}\n\s{{0,9}}(?:```\w{{0,9}}\s{{1,9}})?[{QUOTES}]?",
+        rf"(?![\w.-]{{1,60}}[=:]){_MIXED}(?=[{QUOTES}]?[ \t\r]{{0,9}}(?:\n|\Z))",
+        is_unlike_a_word,
+        lead=0,
+    ),
+    # "The staging login is admin and hunter2".
+    Place(
+        ["login", "cred"],
+        r"\b(?:login|cred(?:ential)?s)(?: for(?: \S{1,40}){1,4}?)?(?: is| are|:) [\w.@+-]{2,60}(?: and| with|,) ",
+        _MIXED,
+        is_unlike_a_word,
+        lead=0,
+    ),
     # "Use hunter2 as the password" and "hunter2 is the admin password".
     Place(
         PASSWORD_WORDS,
         r"(?<!\S)",
         rf"\S{{4,80}}+(?= (?:is|as|for) (?:the|my|our|your|its) (?:\w{{1,20}} ){{0,2}}{PASSWORD_WORD}(?! ?\w)"
         rf"| (?:as|als|como|comme) {PASSWORD_WORD})",
-        lambda value: is_unlike_a_word(value) or (value[0] in QUOTES and not is_name(value)),
+        lambda value: is_unlike_a_word(value) or (value[0] in QUOTES and value[-1] in QUOTES and not is_name(value)),
     ),
     Place(
         PASSWORD_WORDS,
@@ -128,13 +153,12 @@ def mask(text: str) -> str:
 
 
 def _mask_after_labels(text: str) -> str:
-    pieces = []
-    copied = 0
+    spans: list[tuple[int, int]] = []
     for label in _LABEL.finditer(text):
-        if label.start() >= copied and (span := _password_after(text, label)):
-            pieces += [text[copied : span[0]], MASK]
-            copied = span[1]
-    return "".join([*pieces, text[copied:]])
+        is_masked = spans and label.start() < spans[-1][1]
+        if not is_masked and (span := _password_after(text, label)):
+            spans.append(span)
+    return mask_spans(text, spans)
 
 
 def _password_after(text: str, label: re.Match[str]) -> tuple[int, int] | None:
@@ -145,7 +169,7 @@ def _password_after(text: str, label: re.Match[str]) -> tuple[int, int] | None:
         if span := _value_at(text, link.end(), limit, may_be_plain):
             return span
         phrase = _PASSPHRASE.match(text, link.end(), limit)
-        if phrase and may_be_plain and _is_passphrase(phrase[0]):
+        if phrase and may_be_plain and is_passphrase(phrase[0]):
             return phrase.span()
     gap = _NO_LINK.match(text, label.end(), limit)
     if not gap or (not gap[0] and label[0].isascii()):
@@ -166,10 +190,10 @@ def _value_at(text: str, start: int, limit: int, may_be_plain: bool) -> tuple[in
     if is_unlike_a_word(value):
         return span
     ends_clause = _CLAUSE_END.match(text, span[1], limit)
-    return span if may_be_plain and ends_clause and _is_plain_password(value) else None
+    return span if may_be_plain and ends_clause and is_plain_password(value) else None
 
 
-def _is_plain_password(value: str) -> bool:
+def is_plain_password(value: str) -> bool:
     """A password without digits is in ASCII nearly always, so a word in another script is taken as ordinary."""
     is_word = re.fullmatch(r"[A-Za-z][A-Za-z_.-]*", value)
     return (
@@ -181,8 +205,10 @@ def _is_plain_password(value: str) -> bool:
     )
 
 
-def _is_passphrase(phrase: str) -> bool:
+def is_passphrase(phrase: str) -> bool:
     """As "correct horse battery staple" is: a sentence would have a small, ordinary word after its first."""
+    if not _PASSPHRASE.fullmatch(phrase):
+        return False
     first, *rest = phrase.split()
     return not first.endswith(_ORDINARY_ENDINGS) and not any(map(_is_ordinary, rest))
 

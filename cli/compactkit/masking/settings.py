@@ -10,6 +10,8 @@ _NAME = (
     r"|credentials?|(?<!sort|ache|mary|eign|tion)[_-]key)"  # a sort, cache, primary, foreign or partition key is none
 )
 _NAME_CUES = ("key", "secret", "token", "pass", "pw", "credential", "auth", *PASSWORD_WORDS)
+_NAME_LEAD = len("account")
+"""The most that a name has before its cue, as in `accountkey`."""
 _PASSWORD_VARIABLE = r"(?-i:PASS(?:WORD|WD|PHRASE)?|_PWD?|CLI_AUTH)(?<!BYPASS)(?<!COMPASS)"
 _LOWER_CASE_NAME = re.compile(r"[a-z]+\d{0,2}(?:[_-][a-z]+\d{0,2})+|\d+-[a-z]+")
 """As in `user_profile`, `base64-encoded` and `256-bit`."""
@@ -77,6 +79,7 @@ PLACES = (
         rf"""(?:{_NAME}|"auth|"pass|\bpwd?|{_PASSWORD_VARIABLE})"""
         r"""\\?["']?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}\\?["']""",
         r"""[^\n"']{4,}""",
+        lead=_NAME_LEAD,
     ),
     Place(
         ["pass", "pw", "cli_auth"],
@@ -84,7 +87,13 @@ PLACES = (
         r"""[^\s"'`=\[][^\s"'`]*""",
         _is_assigned_password,
     ),
-    Place(_NAME_CUES, rf"""(?:{_NAME}|[?&]pass|[?&]pwd)["']?=""", r"""[^\s"'`=\[][^\s"'`&]*""", _is_assigned_key),
+    Place(
+        _NAME_CUES,
+        rf"""(?:{_NAME}|[?&]pass|[?&]pwd)["']?=""",
+        r"""[^\s"'`=\[][^\s"'`&]*""",
+        _is_assigned_key,
+        _NAME_LEAD,
+    ),
     Place(
         ["pass", "_pw", "cli_auth", "_token ", "_secret ", "_key "],
         rf"\b(?:ENV|setx|setenv|set(?: -\w{{1,3}})?) \w{{0,40}}"
@@ -93,7 +102,12 @@ PLACES = (
         _is_no_name,
     ),
     Place(["</"], rf"<\w{{0,20}}{_NAME}>", r"[^<\s]{4,200}(?=</)"),
-    Place(["key", "token", "secret"], r"(?:api[ _-]?key|token|secret)(?: is|:) ", r"(?-i:[a-z]{16,200})(?![\w.(-])"),
+    Place(
+        ["key", "token", "secret"],
+        r"(?:api[ _-]?key|token|secret)(?: is|:) ",
+        r"(?-i:[a-z]{16,200})(?![\w.(-])",
+        lead=_NAME_LEAD,
+    ),
     # A key or a token in a sentence. prose.py looks for passwords there.
     Place(
         _NAME_CUES,
@@ -101,6 +115,7 @@ PLACES = (
         r"""(?:[ \t]{0,40}[:=：][*]{0,2}\s{0,20}|(?: for \w{1,30})? (?:is|ist|es|est|é|è) |[是は] ?| )[`"']?""",
         r"""(?=[^\s`"',;]{0,60}\d)[^\s`"',;]+""",
         _is_key,
+        _NAME_LEAD,
     ),
 )
 

@@ -25,7 +25,7 @@ _NAME_OR_PATH = re.compile(
     r"|[A-Z]+(?:_[A-Z\d]+)+$"  # a variable
     r"|[a-z]+(?:\.[A-Za-z_]+)+$"  # an attribute
     r"|\d+\+?(?:-\d+)?-?(?:chars?|characters?|digits?|bits?|bytes?)$"  # a length
-    r"|(?i:(?:1password|argon2|base\d\d|sha-?\d|md5|pbkdf2|aes-?\d|utf-?\d|oauth2|[2m]fa|e2e|auth0|v\d+$|bcrypt))"
+    r"|(?i:(?:1password|argon2|base\d\d|sha-?\d|md5|pbkdf2|aes-?\d|utf-?\d|oauth2|[2m]fa|e2e|auth0|v\d[\d.]*$|bcrypt))"
 )
 _LEAST_GENERATED = 5
 _LEAST_DIGITS = 4
@@ -33,6 +33,10 @@ _LEAST_DIGITS = 4
 
 def words_of(text: str) -> set[str]:
     return set(WORD.findall(text))
+
+
+def names_a_password(text: str) -> bool:
+    return any(map(text.lower().__contains__, PASSWORD_WORDS))
 
 
 def is_literal(value: str) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from compactkit.core import events as ev
 from compactkit.report.scan import Refill, Report, Thread, seconds
-from compactkit.report.words import safe_line
+from compactkit.report.words import short_line
 from compactkit.sessions import Session
 from compactkit.sessions.many import read_each
 from compactkit.sessions.selection import Skipped
@@ -82,8 +82,8 @@ def _place(event: ev.Compaction) -> _Place:
 
 
 def _refills_of(loops: Mapping[Path, list[Loop]], session: Session) -> list[list[Refill]]:
-    tallies = {loop.starts[0][0]: _Tally(loop) for loop in loops[session.path]}
-    for event in session.events(ev.EVERYTHING):
+    tallies = {loop.starts[0][0]: _Tally(loop, session) for loop in loops[session.path]}
+    for event in session.unmasked_events(ev.EVERYTHING):
         if event.subagent in tallies and not event.file:
             tallies[event.subagent].take(event)
             if all(tally.is_done for tally in tallies.values()):
@@ -94,7 +94,8 @@ def _refills_of(loops: Mapping[Path, list[Loop]], session: Session) -> list[list
 class _Tally:
     """Adds up what entered one thread's context during a loop."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: Loop, session: Session) -> None:
+        self._session = session
         self._loop = loop
         self._ahead = set(loop.starts)
         self._start: ev.Compaction | None = None
@@ -143,7 +144,7 @@ class _Tally:
     def _items_of(self, kind: str) -> Iterator[tuple[str, int]]:
         named = Counter({name: size for (its_kind, name), size in self._characters.items() if its_kind == kind})
         for name, characters in named.most_common(_MAX_NAMED):
-            shown = safe_line(name, _NAME_WIDTH)
+            shown = short_line(self._session.mask(name), _NAME_WIDTH)
             if shown and characters > _LEAST_SHARE * named.total():
                 yield shown, self._per_compaction(characters)
 

@@ -8,7 +8,7 @@ from compactkit.core.events import Compaction, FailedHook
 from compactkit.core.text import counted, short_count
 from compactkit.report.loops import find_loop
 from compactkit.report.scan import Report, Thread, moment_of, seconds
-from compactkit.report.words import safe_line
+from compactkit.report.words import short_line
 
 _MANY_COMPACTIONS = 5
 """From this many on, suggest a fresh session."""
@@ -100,8 +100,8 @@ def _hook_notices(thread: Thread) -> Iterator[Notice]:
 
 def _describe(hook: FailedHook) -> str:
     status = None if hook.exit_status is None else f"exit status {hook.exit_status}"
-    command = None if hook.is_ours else safe_line(hook.command, _DETAIL_WIDTH)
-    return ": ".join(filter(None, (command, status, safe_line(hook.error, _DETAIL_WIDTH))))
+    command = None if hook.is_ours else short_line(hook.command, _DETAIL_WIDTH)
+    return ": ".join(filter(None, (command, status, short_line(hook.error, _DETAIL_WIDTH))))
 
 
 def _newest(details: Iterable[str | None]) -> str | None:
@@ -116,7 +116,7 @@ def _compaction_notices(thread: Thread) -> Iterator[Notice]:
     attempts = [event for event in thread.events if event.kind == "summary" and event.outcome != "cancelled"]
     if failures := [event for event in attempts if event.outcome == "failed"]:
         since = "none has worked since" if attempts[-1].outcome == "failed" else "a later one worked"
-        reasons = _newest(safe_line(event.reason, _DETAIL_WIDTH) for event in failures)
+        reasons = _newest(short_line(event.reason, _DETAIL_WIDTH) for event in failures)
         yield Notice("compaction-failed", thread, f"{counted(len(failures), 'compaction')} failed; {since}", reasons)
     if overrun := thread.overrun:
         message = f"it reached {short_count(overrun.tokens)} tokens, with a window of {short_count(overrun.window)}"

@@ -10,9 +10,8 @@ from functools import partial
 
 from compactkit.core.errors import UserError
 from compactkit.core.events import COMPACTIONS, USAGE, Compaction, Title, Usage
-from compactkit.masking import masked
 from compactkit.model.times import parse_time
-from compactkit.report.words import safe_line
+from compactkit.report.words import short_line
 from compactkit.sessions import Session, modified
 from compactkit.sessions.many import Progress, read_each
 from compactkit.sessions.naming import project_of, title_of
@@ -172,7 +171,7 @@ def _threads(session: Session, sizes: bool, text: bool) -> list[Thread]:
     threads: dict[str | None, Thread] = defaultdict(lambda: Thread(session, session.subagent))
     main_thread = threads[None]
     titles: list[Title] = []
-    for event in session.events(USAGE if sizes else COMPACTIONS, log):
+    for event in session.events(USAGE if sizes else COMPACTIONS, log, with_summaries=text):
         if isinstance(event, Usage):
             thread = threads[event.subagent]
             thread.last_request = event
@@ -186,14 +185,12 @@ def _threads(session: Session, sizes: bool, text: bool) -> list[Thread]:
             events.append(event)
         elif isinstance(event, Title) and event.text.strip():
             titles.append(event)
-    title = safe_line(title_of(session, titles), _TITLE_WIDTH)
-    branch = safe_line(session.branch, _TITLE_WIDTH)
+    title = short_line(title_of(session, titles), _TITLE_WIDTH)
+    branch = short_line(session.branch, _TITLE_WIDTH)
     for subagent, thread in threads.items():
         thread.subagent = subagent or session.subagent
         thread.title, thread.branch, thread.project = title, branch, project_of(session)
         _forget_text(thread.events, text)
-        for event in thread.events:
-            event.reason = event.reason and masked(event.reason)
         thread.moments = _moments(session, thread.events)
         thread.events.sort(key=thread.moments.__getitem__)
     main_thread.unreadable_lines = log.damaged + log.oversized

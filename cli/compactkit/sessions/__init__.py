@@ -1,7 +1,8 @@
 """Finds session logs: this repository's, the latest, or the one that the user names."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from compactkit.agents.base import Agent
@@ -25,6 +26,7 @@ __all__ = [
     "of_repository",
     "readable",
     "root_of",
+    "unmask_own",
 ]
 
 _LOG_SUFFIXES = (".jsonl", ".json", ".zst")
@@ -102,10 +104,29 @@ def calling_agents(context: Context) -> dict[Agent, str]:
 
 def current(context: Context) -> Session | None:
     """The session of the agent that runs this command, or else this repository's latest."""
+    return _innermost_caller(context) or latest(context)
+
+
+def unmask_own(context: Context, chosen: Sequence[Session]) -> list[Session]:
+    """For text that is printed to the calling agent, which has seen the secrets of its own session already.
+
+    The agent's variable must hold that session's id. A session that is only guessed to be its own stays masked.
+    """
+    ids = calling_agents(context)
+    own = _innermost_caller(context)
+    if not own or ids[own.agent] != (own.subagent or own.id):
+        return list(chosen)
+    return [replace(session, is_own=True) if _is_same(session, own) else session for session in chosen]
+
+
+def _is_same(session: Session, other: Session) -> bool:
+    return (session.agent, session.id, session.subagent) == (other.agent, other.id, other.subagent)
+
+
+def _innermost_caller(context: Context) -> Session | None:
+    """Of nested agents, the innermost has written to its log last."""
     callers = [_callers_session(context, agent, value) for agent, value in calling_agents(context).items()]
-    # Of nested agents, the innermost has written to its log last.
-    own = max(filter(None, callers), key=lambda session: modified(session.path), default=None)
-    return own or latest(context)
+    return max(filter(None, callers), key=lambda session: modified(session.path), default=None)
 
 
 def _callers_session(context: Context, agent: Agent, value: str) -> Session | None:
@@ -123,8 +144,15 @@ def find(context: Context, name: str | None) -> Session:
         fix = "Name one by its id or its log's path; `compactkit report --all --json` lists them."
         raise UserError(f"no session of {context.root} was found", fix)
     if os.path.isfile(name) or os.path.dirname(name) or name.endswith(_LOG_SUFFIXES):
-        return identify(Path(name).absolute())
-    return _find_by_id(context, name)
+        return _with_parent(context, identify(Path(name).absolute()))
+    return _with_parent(context, _find_by_id(context, name))
+
+
+def _with_parent(context: Context, session: Session) -> Session:
+    if not session.subagent:
+        return session
+    logs = readable(files(context, [session.agent]))
+    return replace(session, parent=next((log for log in logs if log.id == session.id and not log.subagent), None))
 
 
 def _find_by_id(context: Context, name: str) -> Session:

@@ -53,7 +53,7 @@ def _with_their_parents_folders(found: list[Session]) -> list[Session]:
     for session in found:
         parent = parents.get((session.agent.name, session.id)) if session.subagent else None
         if parent and parent.cwd:
-            placed.append(replace(session, cwd=parent.cwd, top_folder=parent.top_folder))
+            placed.append(replace(session, cwd=parent.cwd, top_folder=parent.top_folder, parent=parent))
         else:
             placed.append(session)
     return placed

@@ -1,9 +1,10 @@
 """One session log, and how its content shows which agent wrote it."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -15,8 +16,10 @@ from compactkit.agents.common.logs import details as default_details
 from compactkit.agents.registry import having
 from compactkit.core.conversation import Conversation
 from compactkit.core.errors import UserError
-from compactkit.core.events import COMPACTIONS, USAGE, WORDS, Event, Start, Usage
+from compactkit.core.events import COMPACTIONS, EVERYTHING, USAGE, WORDS, Event, Message, Start, Usage
 from compactkit.core.jsonl import Log
+from compactkit.masking import Masker, masked
+from compactkit.sessions.masking import learn_secrets, masked_events
 
 _HEAD_LINES = 200
 """How many lines are read to identify a log."""
@@ -43,6 +46,8 @@ class FullLog(Log):
 
 @dataclass(frozen=True)
 class Session:
+    """Its text comes out with secrets masked, unless it `is_own`."""
+
     agent: Agent
     path: Path
     id: str
@@ -54,13 +59,52 @@ class Session:
     branch: str | None = None
     top_folder: str | None = None
     """The highest folder above `cwd` that the log shows to be of the same project."""
+    is_own: bool = False
+    """Whether it is the session of the agent that runs this command. Only `sessions.unmask_own` sets it."""
+    parent: "Session | None" = field(default=None, compare=False)
+    """For a subagent, the session whose secrets it may have been told."""
 
     def log(self) -> Log:
         return FullLog(str(self.path))
 
-    def events(self, want: str, log: Log | None = None) -> Iterator[Event]:
+    def events(
+        self, want: str, log: Log | None = None, *, without: Collection[str] = (), with_summaries: bool = False
+    ) -> Iterator[Event]:
+        """Masking is slow, so a caller gets only the text that it asks for.
+
+        Messages in the roles `without` are left out. COMPACTIONS and USAGE give summaries only `with_summaries`.
+        """
+        events = self.unmasked_events(want, log)
+        if without:
+            events = (event for event in events if not (isinstance(event, Message) and event.role in without))
+        if self.is_own:
+            return events
+        has_text = with_summaries or want in (WORDS, EVERYTHING)
+        if not has_text:
+            events = (event for event in events if not isinstance(event, Message))
+        return masked_events(events, self.masker if has_text else Masker(), with_summaries=has_text)
+
+    def unmasked_events(self, want: str, log: Log | None = None) -> Iterator[Event]:
+        """For counting and ranking only. Any text that is then shown must first go through `mask`, uncut."""
         with explain_read_errors(self.path):
             yield from required(self.agent.transcript).read(log or self.log(), want)
+
+    def mask(self, text: str) -> str:
+        return text if self.is_own or not text else self.masker(text)
+
+    @cached_property
+    def masker(self) -> Masker:
+        """It reads the whole dialogue first, since the words that label a secret may be far from a text with it."""
+        masker = Masker()
+        if self.parent:
+            masker.remember(self.parent.masker.secrets)
+        with suppress(UserError):  # the reading that asks for the text reports a log that cannot be read
+            learn_secrets(self.unmasked_events(WORDS), masker)
+        return masker
+
+    def companion(self, path: Path) -> "Session":
+        """The log of one of its subagents."""
+        return replace(identify(path), is_own=self.is_own, parent=self)
 
     def companions(self) -> list[Path]:
         """The logs of its subagents, and tool output that it saved separately."""
@@ -94,7 +138,7 @@ def identify(path: Path) -> Session:
         cwd=now.cwd,
         started=start.time,
         shows_compactions=start.records_compactions,
-        branch=now.branch,
+        branch=now.branch and masked(now.branch),
         top_folder=now.top_folder,
     )
 

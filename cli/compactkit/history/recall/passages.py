@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -51,6 +51,9 @@ class Passage:
     """The subagent, where one file holds several."""
     question: str = ""
     """For an answer in a dialog, what the agent asked."""
+
+    def masked(self) -> "Passage":
+        return replace(self, text=self.log.mask(self.text), question=self.log.mask(self.question))
 
     @property
     def searched(self) -> str:
@@ -103,18 +106,18 @@ def is_line_based(log: Session) -> bool:
         return log.agent.logs_are_line_based and not log.log().document()
 
 
-def read(
+def read_unmasked(
     log: Session, lines: Iterable[int] | None = None, starts: Sequence[int] = (), inherits: bool = True
 ) -> Iterator[Passage]:
     """Summaries are left out: a model wrote them, and `show` prints them. So is a fork's parent, unless `inherits`."""
-    for event in log.events(ev.EVERYTHING, PartialLog(log.path, lines, starts, inherits)):
+    for event in log.unmasked_events(ev.EVERYTHING, PartialLog(log.path, lines, starts, inherits)):
         if isinstance(event, ev.Message) and (inherits or not event.file) and not _is_a_search(event):
             file = Path(event.file) if event.file else log.path
             role = ROLES[event.role]
             yield Passage(event.text, role, event.time, file, event.line, log, event.subagent, quote_of(event))
 
 
-def saved_output(path: Path, log: Session) -> Passage:
+def unmasked_output(path: Path, log: Session) -> Passage:
     """A file of tool output, as one passage."""
     with explain_read_errors(path), path.open(encoding="utf-8", errors="replace") as file:
         return Passage(file.read(_MAX_SAVED_OUTPUT), ROLES[ev.OUTPUT], None, path, 1, log)

@@ -27,6 +27,8 @@ _CHARACTERS_PER_PASSAGE = 500
 
 
 class Ranking:
+    """Takes unmasked passages, and gives masked ones. Masking is slow, so only those that lead are masked."""
+
     def __init__(self, query: str, limit: int) -> None:
         self.query = query
         self.terms = queries.parse(query)
@@ -35,6 +37,7 @@ class Ranking:
         """Each term's weight. Without them, its rarity among the passages that were added is used."""
         self._copies: dict[str, list[Passage]] = {}
         """By their text."""
+        self._masked: set[Passage] = set()
         self._room = _MAX_HELD_CHARACTERS
         self._added = 0
         self._added_with_term = [0] * len(self.terms)
@@ -56,6 +59,7 @@ class Ranking:
         self._room -= len(text) + _CHARACTERS_PER_PASSAGE
         if self._room < 0:
             self._copies = {best: self._copies[best] for best in self._best_texts()}
+            self._masked.clear()
             self._room = _MAX_HELD_CHARACTERS
         return not _is_echo(text)
 
@@ -78,6 +82,31 @@ class Ranking:
             del copies[1 : 1 - _MAX_COPIES]  # the first and the newest stay
 
     def _best_texts(self) -> list[str]:
+        """A text that masking changes is ranked again, so that a search for a secret finds nothing."""
+        count = self.limit
+        while self._mask(texts := self._ranked(count)):
+            count *= 2  # where every match is a secret, this keeps the rounds few
+        return texts[: self.limit]
+
+    def _mask(self, texts: list[str]) -> bool:
+        """Puts the masked passages in place of these. Returns whether any differs."""
+        has_changed = False
+        for text in texts:
+            copies = self._copies[text]
+            masked = [copy if copy in self._masked else copy.masked() for copy in copies]
+            self._masked.update(masked)
+            if masked == copies:
+                continue
+            has_changed = True
+            del self._copies[text]
+            for passage in masked:
+                if passage.searched in self._copies:
+                    self._add_copy(self._copies[passage.searched], passage)
+                else:
+                    self._copies[passage.searched] = [passage]
+        return has_changed
+
+    def _ranked(self, count: int) -> list[str]:
         """Of two with the same score, the one that was added later comes first."""
         weights = self.weights or [queries.idf(count, self._added) for count in self._added_with_term]
         texts = list(reversed(self._copies))
@@ -86,10 +115,10 @@ class Ranking:
             if score:
                 scores[text] = score * _weight(self._copies[text][0])
         # Finding where the terms stand is slow, so it is done only for the leaders.
-        leaders = sorted(scores, key=scores.__getitem__, reverse=True)[: max(_MIN_RERANKED, self.limit)]
+        leaders = sorted(scores, key=scores.__getitem__, reverse=True)[: max(_MIN_RERANKED, count)]
         scores = {text: scores[text] * self._closeness(text, weights) for text in leaders}
         self._discount_narration(scores)
-        return sorted(scores, key=scores.__getitem__, reverse=True)[: self.limit]
+        return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
 
     def _discount_narration(self, scores: dict[str, float]) -> None:
         """While an agent works on something, each of its remarks names it. One of them is enough."""

@@ -31,7 +31,7 @@ _THOROUGH_BATCH = 2000
 
 class Results(NamedTuple):
     passages: list[Passage]
-    """Uncut, the best first."""
+    """Masked and uncut, the best first."""
     exchanges: dict[Passage, Exchange]
     skipped: list[Skipped]
 
@@ -49,14 +49,20 @@ def whole(session: Session, where: str) -> list[Passage]:
         path = next((file for file in session.companions() if file.name == name), path)
     if re.fullmatch("[0-9]{1,12}", number):
         if name and path.is_file() and path in session.companions() and path.suffix != ".jsonl":
-            return [passages.saved_output(path, session)]
-        log = sessions.identify(path)
+            return [passages.unmasked_output(path, session).masked()]
+        log = _log_at(path, session)
         line = int(number)
         is_read_whole = passages.size(log) < passages.SMALL_LOG or not passages.is_line_based(log)
-        read = passages.read(log, None if is_read_whole else {line}, inherits=False)
-        if found := [passage for passage in read if passage.line == line]:
+        read = passages.read_unmasked(log, None if is_read_whole else {line}, inherits=False)
+        if found := [passage.masked() for passage in read if passage.line == line]:
             return found
     raise UserError(f"`{where}` is not the place of a message", "Give --open what a match shows in brackets.", path)
+
+
+def _log_at(path: Path, session: Session) -> Session:
+    if path == session.path:
+        return session
+    return session.companion(path) if path in session.companions() else sessions.identify(path)
 
 
 class _Search:
@@ -79,10 +85,10 @@ class _Search:
                 if total_size >= passages.SMALL_LOG and passages.is_line_based(log):
                     sifted.append(log)
                 else:
-                    self.ranking.add_all(passages.read(log, inherits=self.inherits))
+                    self.ranking.add_all(passages.read_unmasked(log, inherits=self.inherits))
         for path, log in saved:
             with self._skipping(path):
-                self.ranking.add(passages.saved_output(path, log))
+                self.ranking.add(passages.unmasked_output(path, log))
         best = self._sift(sifted, progress) if sifted else self.ranking.best()
         return Results(best, exchanges(best, self.starts), list(self.skipped.values()))
 
@@ -94,9 +100,9 @@ class _Search:
             for path in session.companions():
                 if path.suffix != ".jsonl" and path.is_file():
                     saved.append((path, session))
-                elif path.suffix == ".jsonl" and path not in logs:
+                elif path.suffix == ".jsonl" and (path not in logs or session.is_own):
                     with self._skipping(path):
-                        logs[path] = sessions.identify(path)
+                        logs[path] = session.companion(path)
         return list(logs.values()), saved
 
     def _sift(self, logs: list[Session], progress: Progress | None) -> list[Passage]:
@@ -105,7 +111,7 @@ class _Search:
         self.skipped |= {skip.file: skip for skip in skipped}
         if self.inherits:
             with self._skipping(logs[0].path):
-                opening = passages.read(logs[0], range(_OPENING_LINES))
+                opening = passages.read_unmasked(logs[0], range(_OPENING_LINES))
                 self.ranking.add_all(passage for passage in opening if passage.file != logs[0].path)
         limit = self.ranking.limit
         size = max(_FIRST_BATCH, _LINES_PER_RESULT * limit)
@@ -134,7 +140,7 @@ class _Search:
         for index, lines in sorted(lines_by_log.items()):
             log = logs[index]
             with self._skipping(log.path):
-                for passage in passages.read(log, lines, self.starts[log.path], inherits=False):
+                for passage in passages.read_unmasked(log, lines, self.starts[log.path], inherits=False):
                     if self.ranking.add(passage):
                         found[index, passage.line] += 1
         return found

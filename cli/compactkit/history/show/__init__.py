@@ -35,7 +35,8 @@ class Audit:
 def audit(context: Context, session: Session, list_all: bool = False) -> Iterator[Audit]:
     """The last readable summary's list of losses is always complete, and with `list_all` every one is."""
     # A reader that is asked for words skips the requests, which show whether a brief was missed.
-    compactions = [event for event in session.events(COMPACTIONS) if isinstance(event, Compaction)]
+    events = session.events(COMPACTIONS, with_summaries=True)
+    compactions = [event for event in events if isinstance(event, Compaction)]
     summaries = [event for event in compactions if event.is_applied_summary and not event.subagent]
     conversation = Conversation(event for event in session.events(WORDS) if not isinstance(event, Compaction))
     proposals = {message: before.text for before, message in pairwise(conversation.logged) if before.role == REPLY}
