@@ -65,6 +65,25 @@ def test_gemini_gets_the_log_only_if_every_other_hook_sees_the_brief(place, is_s
     assert len(findings("log-withheld")) == (expected != "everything")
 
 
+@pytest.mark.parametrize("layout", [{}, {"indent": "\t"}, {"separators": (",", ":")}])
+def test_our_entry_goes_before_the_users_hook_and_uninstalls_exactly(layout):
+    kit("uninstall", "--purge")
+    before = json.dumps({"hooks": {"BeforeModel": [THEIRS]}}, **layout)
+    path = write(FILES["gemini"], before)
+    kit("init", "--agent=gemini")
+    assert json.loads(path.read_text())["hooks"]["BeforeModel"][1] == THEIRS
+    assert findings("log-withheld") == []
+    kit("sync", "--check")
+    kit("uninstall")
+    assert path.read_text() == before
+
+
+def test_sync_moves_our_entry_before_the_users_hook():
+    add_geminis_hook("earlier", is_sequential=False)
+    kit("sync")
+    assert findings("log-withheld") == []
+
+
 @pytest.mark.parametrize(("version", "is_old"), [("0.9.0", 1), ("0.41.2", 1), ("0.42.0", 0), ("0.100.0", 0)])
 def test_an_old_gemini_gets_no_answer_and_doctor_says_why(home, version, is_old):
     write(home / "lib/gemini-cli/package.json", json.dumps({"version": version}, indent=2))

@@ -114,6 +114,17 @@ class JsonText:
             source = label + json.dumps(value, ensure_ascii=False)
         return self.text[:position] + comma + before + source + after + self.text[position:]
 
+    def insert_first(self, keys: Keys, value: Any) -> str:
+        """Adds a first item to a list that has others, laid out like them."""
+        position, _ = self._span((*keys, 0))
+        gap = self._space_before(position)
+        source = json.dumps(value, ensure_ascii=False)
+        if "\n" in gap:
+            newline, indent = newline_of(self.text), gap.rpartition("\n")[2]
+            source = json_layout.dumps(value, self._indent_step(), indent).replace("\n", newline)
+            gap = newline + indent
+        return f"{self.text[:position]}{source},{gap}{self.text[position:]}"
+
     def remove(self, keys: Keys) -> str:
         """Removes a child with its comma and the space before it."""
         container_start, _ = self._span(keys[:-1])

@@ -120,10 +120,10 @@ def other_hooks(context: CheckContext) -> Iterator[Finding]:
         return
     outcome = "no brief is sent" if others.would_be_overwritten else "the brief holds nothing from the conversation"
     message = f"A BeforeModel hook here may redact requests and would not see the brief, so {outcome}."
-    steps = [] if others.are_chained else ["Run `compactkit sync`."]
-    if others.earlier:
-        steps.append("Move compactkit's entry above that hook. `compactkit init --global` adds one to user settings.")
-    fix = " ".join([*steps, "Then restart Gemini CLI."])
+    fix = (
+        "Run `compactkit sync`, which puts our entry first in its file. For a hook in your user settings, "
+        "run `compactkit init --global`. Then restart Gemini CLI."
+    )
     for file in dict.fromkeys(others.earlier or others.later):
         yield warning("log-withheld", message, fix, Path(file))
 

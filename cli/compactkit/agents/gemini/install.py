@@ -58,8 +58,9 @@ def personal_entries(context: Context) -> list[Entry]:
 def _hook_item(path: Path, line: str, why: str) -> Entry:
     hook = {"type": "command", "command": line, "timeout": TIMEOUT_SECONDS * 1000}
     # Without `sequential`, our edit of the request would replace that of the user's own hook.
+    # Coming first lets that hook redact the brief too.
     group = {"sequential": True, "hooks": [hook]}
-    return JsonItem(path, ("hooks", "BeforeModel"), group, comments=True, why=why)
+    return JsonItem(path, ("hooks", "BeforeModel"), group, comments=True, comes_first=True, why=why)
 
 
 def _settings_file(context: Context, scope: str) -> Path:

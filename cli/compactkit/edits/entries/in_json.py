@@ -79,8 +79,22 @@ class JsonItem(_InJson):
 
     keeps_places: bool = field(default=False, kw_only=True, compare=False)
     """Whether the user's hooks must keep their indexes, because the agent ties its trust to those."""
+    comes_first: bool = field(default=False, kw_only=True, compare=False)
+    """Whether it must run before the user's hooks."""
 
     def apply(self, text: str, undo_state: UndoState) -> str:
+        text = self._add_or_update(text, undo_state)
+        return self._moved_to_front(self._parse(text)) if self.comes_first else text
+
+    def _moved_to_front(self, json_text: JsonText) -> str:
+        place = self._places(json_text)[0]
+        item = json_text.get(place)
+        is_ahead = all(map(calls_launcher, json_text.get(self.keys)[: place[-1]]))
+        if is_ahead or self._is_shared(item):
+            return json_text.text
+        return self._parse(json_text.remove(place)).insert_first(self.keys, item)
+
+    def _add_or_update(self, text: str, undo_state: UndoState) -> str:
         json_text = self._parse(text)
         places = self._places(json_text)
         kept = next((place for place in places if self._fits(json_text.get(place))), None)
