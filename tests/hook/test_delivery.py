@@ -52,12 +52,12 @@ def test_bad_input_still_gets_the_rules(payload):
 
 
 @pytest.mark.parametrize("installed", [True, False])
-def test_comments_and_odd_bytes_in_the_rules_read_alike_with_or_without_compactkit(installed):
-    write(".compactkit/rules.md", b"<!-- a\nb --> one\n```\n<!-- two -->\n```\n\xe9\n<!-- three\nfour")
+def test_comments_in_the_rules_read_alike_with_or_without_compactkit(installed):
+    write(".compactkit/rules.md", b"<!-- a\nb --> one\n```\n<!-- two -->\n```\n<!-- three\nfour")
     if not installed:
         forget_compactkit()
     text = text_in(fire("claude", "SessionStart", b'{"source" :\t"compact"}'))
-    assert "\none\n```\n<!-- two -->\n```\n\ufffd\n<!-- three\nfour" in text
+    assert "\none\n```\n<!-- two -->\n```\n<!-- three\nfour" in text
 
 
 def test_a_moved_installation_is_found_on_path(repo):

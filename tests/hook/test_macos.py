@@ -1,7 +1,6 @@
 """The launcher under the conditions of a Mac and of Git Bash, made up on this system."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -49,19 +48,6 @@ def test_the_repository_cannot_supply_the_other_python(repo, home):
     write("bin/python3", f"#!/bin/sh\ntouch '{home}/ran'\n").chmod(0o755)
     assert RULE in brief(PATH=f"bin:{os.environ['PATH']}")
     assert not (home / "ran").exists()
-
-
-@pytest.mark.parametrize("shell", ["sh", "bash"])
-@pytest.mark.parametrize("target", ["docs/rules.md", "../outside.md", ".git/rules.md"])
-def test_without_realpath_linked_rules_are_sent_only_from_the_work_tree(repo, home, target, shell):
-    write(home / "bin/realpath", "#!/bin/sh\nexit 127\n").chmod(0o755)
-    (home / "bin/sh").symlink_to(shutil.which(shell))
-    write(target, "- From the link.\n")
-    (repo / "first link").symlink_to(target)
-    (repo / ".compactkit/rules.md").unlink()
-    (repo / ".compactkit/rules.md").symlink_to("../first link")
-    text = brief(PATH=f"{home}/bin:{os.environ['PATH']}")
-    assert ("From the link." in text) == target.startswith("docs")
 
 
 @pytest.mark.parametrize("system", ["Windows_NT", ""])

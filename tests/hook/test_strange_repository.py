@@ -86,6 +86,12 @@ def test_the_user_may_name_any_file_in_the_work_tree(personal, setup):
     assert SECRET in brief_and_line()[0]
 
 
+def test_a_local_setup_as_init_makes_it_is_the_users_own():
+    kit("init", "--local", "--agent=claude")
+    include(LOCAL, ".env")
+    assert SECRET in brief_and_line()[0]
+
+
 def test_tracked_files_are_sent_through_links_too():
     git("add", write("docs/rules.md", "- Use tabs."), write("docs/plan [v2].md", "Step one."))
     link(TEAM / "rules.md", "../docs/rules.md")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.hooks import FILES, compaction, text_in
 from tests.support.logs import LOGS
-from tests.support.run import CHECKOUT, write
+from tests.support.run import CHECKOUT, git, write
 
 RELEASES = sorted((CHECKOUT / "tests/fixtures").glob("release-*.json"))
 PROMPTS = ("pin: staging only", "Always use tabs.", "Now add retries.")
@@ -32,6 +32,7 @@ def log_of(agent):
 def test_the_whole_brief_arrives_before_any_sync(repo, home, hook_python, system_tools, release, agent):
     for name, text in json.loads(release.read_text())["installed"].items():
         write(name, text)
+    git("add", "-A")
     # The record as `init` of 0.1.0 wrote it. With compactkit off PATH, the launcher has no other way to our code.
     state = home / ".local/state/compactkit"
     write(state / "interpreter", f"1\n{hook_python}\n{CHECKOUT}/cli/compactkit/runtime/start.py\n")
