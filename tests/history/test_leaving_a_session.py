@@ -143,6 +143,8 @@ def test_subagents_and_saved_output_are_masked_with_what_their_session_was_told(
         (QUESTION, "It's swordfish.", "swordfish"),
         (QUESTION, "correct horse battery staple", "correct horse battery staple"),
         (QUESTION, "Ana says that the one we should all be using now is `p@ss/w0rd=9`, so try it", "p@ss/w0rd=9"),
+        (QUESTION, "hunter2.io", "hunter2.io"),
+        (QUESTION + " Meanwhile the tests run." * 40, PASSWORD, PASSWORD),
         ("I need the sudo password to go on.", PASSWORD, PASSWORD),
         ("The password was refused.", PASSWORD, PASSWORD),
         ("Please paste your API key:", "here you go: 9f86d081884c7d65", "9f86d081884c7d65"),

@@ -92,6 +92,7 @@ sign in as admin with {}
 {} is the root password
 the password for the staging database that Ana set up yesterday is {}
 the password of the box that we rent in Frankfurt: {}
+the API key for the billing service that Ana set up is {}
 the staging login is admin and {}
 the credentials for the dashboard are ana@example.com, {}
 ourtool -u admin -p {}
@@ -242,6 +243,7 @@ def test_ordinary_text_is_left_alone(text):
         "compare /etc/passwd with host01a",
         r"net use Z: \\nas\share /persistent:yes",
         "it asked “What is the database password?”",
+        "the password is in the vault, and the host is db01x",
         "reset the password\nPORT=3000",
         "the password form is broken. The version is node18",
         "the password is per-user",

@@ -2,6 +2,4 @@
 
 from compactkit.masking import masked
 
-mask = masked
-
-__all__ = ["mask", "masked"]
+__all__ = ["masked"]

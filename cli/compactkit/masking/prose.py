@@ -77,7 +77,9 @@ _ORDINARY_ENDINGS = tuple(
 
 _MIXED = rf"[^\s{QUOTES},;]*[^\s{QUOTES},;.)]"
 _WITH_A_DIGIT_OR_SYMBOL = rf"(?=\S{{0,60}}[\d@#$%^&+!*?]){_MIXED}"
-_REST_OF_SENTENCE = r" (?:[^\n.?!;]|\.\w){1,120}?"
+_REST_OF_SENTENCE = r" (?:(?!, (?:and|but) )[^\n.?!;]|\.\w){1,120}?"
+_CREDENTIAL_CUES = (*PASSWORD_WORDS, "pw", "api key", "access token", "api token", "my token")
+_CREDENTIAL = rf"(?:{PASSWORD_WORD}|\b(?:pwd?|api key|(?:access|api|my) token)\b)"
 _LOGIN_CUES = ("log", "sign", "cred", "account", "user/pass", "authenticate")
 _LOGIN = r"\b(?:(?:log|sign)(?:ged|ed)?[ -]?(?:in|on)(?:to)?|cred(?:ential)?s|account|user/pass\w{0,4}|authenticate)\b"
 PLACES = (
@@ -106,16 +108,16 @@ PLACES = (
     ),
     # "The password changed, it's now hunter2" and "the password that Ana chose yesterday is hunter2".
     Place(
-        PASSWORD_WORDS,
-        rf"{PASSWORD_WORD}(?:[^\n]{{1,60}}? it(?:'s| is)|{_REST_OF_SENTENCE}(?: {_IS}|:))(?: now)? [{QUOTES}]?",
+        _CREDENTIAL_CUES,
+        rf"{_CREDENTIAL}(?:[^\n]{{1,60}}? it(?:'s| is)|{_REST_OF_SENTENCE}(?: {_IS}|:))(?: now)? [{QUOTES}]?",
         _WITH_A_DIGIT_OR_SYMBOL,
         is_unlike_a_word,
         lead=0,
     ),
     # "Here's my password", with the value alone on the next line.
     Place(
-        PASSWORD_WORDS,
-        rf"{PASSWORD_WORD}[^\n]{{0,80}}\n\s{{0,9}}(?:```\w{{0,9}}\s{{1,9}})?[{QUOTES}]?",
+        _CREDENTIAL_CUES,
+        rf"{_CREDENTIAL}[^\n]{{0,80}}\n\s{{0,9}}(?:```\w{{0,9}}\s{{1,9}})?[{QUOTES}]?",
         rf"(?![\w.-]{{1,60}}[=:]){_MIXED}(?=[{QUOTES}]?[ \t\r]{{0,9}}(?:\n|\Z))",
         is_unlike_a_word,
         lead=0,
