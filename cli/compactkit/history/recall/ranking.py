@@ -84,9 +84,14 @@ class Ranking:
     def _best_texts(self) -> list[str]:
         """A text that masking changes is ranked again, so that a search for a secret finds nothing."""
         count = self.limit
-        while self._mask(texts := self._ranked(count)):
+        texts = self._ranked(count)
+        while not self._are_masked(texts[: self.limit]) and self._mask(texts):
             count *= 2  # where every match is a secret, this keeps the rounds few
+            texts = self._ranked(count)
         return texts[: self.limit]
+
+    def _are_masked(self, texts: list[str]) -> bool:
+        return all(self._masked.issuperset(self._copies[text]) for text in texts)
 
     def _mask(self, texts: list[str]) -> bool:
         """Puts the masked passages in place of these. Returns whether any differs."""
