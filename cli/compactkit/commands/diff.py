@@ -6,8 +6,8 @@ from difflib import unified_diff
 from itertools import groupby
 
 from compactkit.commands.common import say
-from compactkit.history.secrets import masked
 from compactkit.install.plan import Change
+from compactkit.masking import masked
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"(?P<colon>[ \t]*:)?')
