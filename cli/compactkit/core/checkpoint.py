@@ -31,6 +31,7 @@ VERSION = 1
 MIN_NEW_BYTES = 2 << 20
 """Reading less than this again is quicker than saving a checkpoint."""
 _EDGE_BYTES = 4096
+_REPLIES = (ev.REPLY, ev.REMARK)
 _KEEP_SECONDS = 30 * 24 * 3600
 
 
@@ -73,7 +74,7 @@ def _gather(events: Iterator[ev.Event], log: _CheckpointedLog, subagent: str | N
 def _without_spare_replies(events: Iterator[ev.Event], until: int, needed: set[int]) -> Iterator[ev.Event]:
     """A line that was kept for another reason may hold a reply too, which is not the one that the user answered."""
     for event in events:
-        is_reply = isinstance(event, ev.Message) and event.role == ev.REPLY
+        is_reply = isinstance(event, ev.Message) and event.role in _REPLIES
         if not is_reply or event.file or event.line > until or event.line in needed:
             yield event
 
@@ -128,8 +129,9 @@ class _CheckpointedLog(Log):
         return self.is_read_to_a_line_break and self._ends[-1] - self._ends[0] >= MIN_NEW_BYTES
 
     def checkpoint(self, conversation: Conversation) -> Row:
-        replies = [reply.line for reply in conversation.needed_replies if not reply.file]
-        numbers = {*self._kept.values(), *replies, *_lines_of(conversation)} - {0}
+        agents = [message for message in (*conversation.needed_replies, *conversation.agents_side) if not message.file]
+        replies = [message.line for message in agents if message.role in _REPLIES]
+        numbers = {*self._kept.values(), *(message.line for message in agents), *_lines_of(conversation)} - {0}
         replayed = {number: (start, size) for number, start, size in self.saved.get("lines", ())}
         lines = [[number, *(replayed.get(number) or self._place_of(number))] for number in sorted(numbers)]
         with open(self.path, "rb", buffering=0) as file:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
+from functools import cached_property
 
 from compactkit.core import events as ev
 from compactkit.core.dialogue.quote import attach_quote
 
 _USERS_SIDE = (ev.PROMPT, ev.INTERJECTION, ev.TASK, ev.COMMAND, ev.PLAN)
+NEWEST_KEPT = {ev.REPLY: 100, ev.REMARK: 300, ev.REPORT: 50, ev.RUN: 150, ev.ERROR: 100, ev.ATTACHED: 50}
+"""How many of the agent's messages are kept, by role. No brief could hold more, and a huge log stays cheap."""
 
 
 class Conversation:
@@ -24,6 +28,11 @@ class Conversation:
         self.goal = ev.Goal("")
         self.turn_end = ev.TurnEnd()
         self.wakeup = ev.Wakeup("")
+        self._arrivals = 0
+        self._file_order: dict[str | None, int] = {None: sys.maxsize}  # a fork's own messages come last
+        self._newest: dict[str, list[ev.Message]] = {role: [] for role in NEWEST_KEPT if role != ev.REPLY}
+        self._failed_runs: dict[ev.Message, ev.Message] = {}
+        """By the error."""
         for event in events:
             if isinstance(event, ev.Start):
                 self.start = event
@@ -34,12 +43,36 @@ class Conversation:
         """The user's side, less what was rewound. A reply that needs it quotes what it answers."""
         self.needed_replies: list[ev.Message] = []
         """The agent's replies on which the quotes depend, and one that the user has yet to answer."""
+        self.answered: dict[ev.Message, ev.Message] = {}
+        """For each message that quotes a reply, that reply."""
         self._pair(without_rewound(self.logged, self.rewound))
 
     @property
     def edited(self) -> list[str]:
         """The newest first."""
         return list(reversed(self.edits))
+
+    @cached_property
+    def agents_side(self) -> list[ev.Message]:
+        """The agent's newest messages, rewound ones too. A reply with another after it has become a remark."""
+        newest = {role: self._trimmed(role) for role in self._newest}
+        replies = [message for message in self.logged if message.role == ev.REPLY][-NEWEST_KEPT[ev.REPLY] :]
+        if len(replies) == NEWEST_KEPT[ev.REPLY]:  # or a remark would pass for the last reply of an older turn
+            oldest = self.position(replies[0])
+            newest[ev.REMARK] = [remark for remark in newest[ev.REMARK] if self.position(remark) > oldest]
+        others = (message for messages in newest.values() for message in messages)
+        return list(dict.fromkeys([*replies, *others, *self._failed_runs.values()]))
+
+    @cached_property
+    def both_sides(self) -> list[ev.Message]:
+        """In order, less what was rewound. A run that failed has its error in `about`."""
+        agents = sorted((message for message in self.agents_side if message.role != ev.ERROR), key=self.position)
+        for error, run in self._failed_runs.items():
+            run.about = error.text
+        return sorted([*self.messages, *without_rewound(agents, self.rewound)], key=self.position)
+
+    def position(self, message: ev.Message) -> tuple[int, int, int]:
+        return self._file_order[message.file], message.line, message.arrival
 
     def _add(self, event: ev.Event) -> None:
         if isinstance(event, ev.Message):
@@ -63,10 +96,38 @@ class Conversation:
     def _add_message(self, message: ev.Message) -> None:
         if message.role != ev.PLAN and not message.text.strip():
             return
+        message.arrival = self._arrivals = self._arrivals + 1
+        self._file_order.setdefault(message.file, len(self._file_order))
         if message.role == ev.REPLY and self.logged and self.logged[-1].role == ev.REPLY:
-            self.logged[-1] = message
-        elif message.role == ev.REPLY or message.role in _USERS_SIDE:
+            earlier = self.logged.pop()
+            remark = earlier.with_text(earlier.text)
+            remark.role = ev.REMARK
+            self._keep_for_now(remark)
+        if message.role == ev.REPLY or message.role in _USERS_SIDE:
             self.logged.append(message)
+        elif message.role == ev.ERROR:
+            self._add_error(message)
+        elif message.role in self._newest:
+            self._keep_for_now(message)
+
+    def _add_error(self, error: ev.Message) -> None:
+        run = next((run for run in reversed(self._newest[ev.RUN]) if run.call_id == error.call_id), None)
+        if run:
+            self._failed_runs[error] = run
+            self._keep_for_now(error)
+
+    def _keep_for_now(self, message: ev.Message) -> None:
+        kept = self._newest[message.role]
+        kept.append(message)
+        if len(kept) > 2 * NEWEST_KEPT[message.role]:
+            self._trimmed(message.role)
+
+    def _trimmed(self, role: str) -> list[ev.Message]:
+        """Forgets all but the newest messages of this role, and returns those."""
+        kept = self._newest[role] = sorted(self._newest[role], key=self.position)[-NEWEST_KEPT[role] :]
+        if role == ev.ERROR:
+            self._failed_runs = {error: self._failed_runs[error] for error in kept}
+        return kept
 
     def _pair(self, messages: list[ev.Message]) -> None:
         """A reply is answered by the user's next message, and by one that corrects that answer before the agent speaks.
@@ -87,6 +148,7 @@ class Conversation:
             was_quoted = bool(reply and may_answer and attach_quote(message, reply.text, was_answered=was_quoted))
             if reply and was_quoted:
                 self.needed_replies.append(reply)
+                self.answered[message] = reply
             else:
                 reply = None
         if reply:

@@ -16,9 +16,15 @@ INTERJECTION = "aside"  # sent mid-turn: a message, an answer, or feedback on a 
 TASK = "task"  # what a subagent was told by its parent
 COMMAND = "command"  # what the user ran, as `/name arguments` or `!shell command`
 PLAN = "plan"  # the user approved a plan. The text is the agent's, and is empty where the log lacks it.
-REPLY = "reply"  # for WORDS, a reader must yield at least the last one before each message of the user's
-CALL, OUTPUT = "call", "output"
-AGENTS_SIDE = (REPLY, CALL, OUTPUT)
+REPLY = "reply"  # the agent's visible text
+CALL, OUTPUT = "call", "output"  # any tool's input and result, for EVERYTHING
+# These are for WORDS only. Of each, a reader may skip all but the newest that `Conversation` keeps.
+REMARK = "remark"  # a reply that is known not to be the last before the user's next message, and may be yielded late
+REPORT = "report"  # what a subagent reported back
+RUN = "run"  # a shell command or an MCP call that the agent made
+ERROR = "error"  # the run with the same `call_id` failed, and this is its first error line
+ATTACHED = "attached"  # the path of a file that was in the context. `about` says what it is: "image" or "skill".
+AGENTS_SIDE = (REPLY, CALL, OUTPUT, REMARK, REPORT, RUN, ERROR, ATTACHED)
 
 # The kinds of an Attachment, in the words of a report.
 FILE_READS, HOOK_TEXT, INSTRUCTIONS, SKILLS = "file reads", "hook text", "instruction files", "skills"
@@ -64,6 +70,8 @@ class Message(Event):
     """For a command: whether it sets the agent to work, as a skill does and /compact does not."""
     may_pin = True
     """False where the log cannot prove that the user wrote it."""
+    arrival = 0
+    """Orders the messages of one line."""
     call_id = ""
     """What pairs a tool's call with its output. Empty where the output comes straight after the call."""
 
@@ -75,7 +83,7 @@ class Message(Event):
         """A copy with only this part of the text."""
         copy = Message(self.role, part, self.about)
         copy.line, copy.time, copy.file = self.line, self.time, self.file
-        copy.answers = self.answers
+        copy.answers, copy.arrival = self.answers, self.arrival
         return copy
 
 
