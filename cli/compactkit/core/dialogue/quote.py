@@ -17,8 +17,7 @@ MAX_QUOTE = 400
 _CUT = "…"
 _JOINT = f" {_CUT} "
 _MAX_QUESTION = 200
-_MAX_QUESTION_BESIDE_MANY = 110
-_FEW_OPTIONS = 2
+_MAX_QUESTION_BESIDE_OPTIONS = 110
 _MAX_AFTER_QUESTION = 200
 _LEAST_PIECE = 30
 _READ_OF_REPLY = 200
@@ -45,7 +44,7 @@ def attach_quote(reply: Message, message: str, was_answered: bool = False) -> bo
         return False
     words = wording.words_of(text)
     is_short = len(reply.text) <= _SHORT_REPLY and not text.endswith("?")
-    options = _options(text, words, message, question, is_short)
+    options = _options(text, words, message)
     if question:
         # Once a question has its answer, a whole sentence is more likely a new request than a correction.
         may_be_the_answer = is_short and not (was_answered and len(words) > _MOST_WORDS_OF_CORRECTION)
@@ -60,19 +59,12 @@ def attach_quote(reply: Message, message: str, was_answered: bool = False) -> bo
     return True
 
 
-def _options(text: str, words: list[str], message: str, question: Span | None, is_short: bool) -> list[Span]:
-    if not (question or wording.may_pick(words)):
+def _options(text: str, words: list[str], message: str) -> list[Span]:
+    if not wording.may_pick(words):
         return []
     from compactkit.core.dialogue import choices  # compiling its patterns takes time that many hooks can save
 
-    options = choices.picked(text, message)
-    if not options and question:
-        asked = message[question[0] : question[1]]
-        if is_short:
-            options = choices.named(text, message, asked)
-        if not options and (wording.opens_with_yes_or_no(words) or wording.points_back(words)):
-            options = choices.offered(asked, message[: question[0]])
-    return [(option.start, option.end) for option in options]
+    return [(option.start, option.end) for option in choices.picked(text, message)]
 
 
 def options_of(question: Row) -> dict[str, str]:
@@ -123,41 +115,13 @@ def _closing_question(message: str) -> Span | None:
 
 
 def _quote(message: str, question: Span | None, options: list[Span]) -> str:
-    """The pieces keep the order that they have in the message."""
     if not options:
         return _around(message, question)
-    if question and any(_is_on_first_line(message, option, question) for option in options):
-        question = None  # the option is itself the question
-    asked = ""
-    if question:
-        most = _MAX_QUESTION if len(options) <= _FEW_OPTIONS else _MAX_QUESTION_BESIDE_MANY
-        asked = _start_of(message[question[0] : question[1]], most)
-    texts = _share([_option_text(message, option, question) for option in options], MAX_QUOTE - len(asked))
-    pieces = dict(zip((start for start, _ in options), texts))
-    if question:
-        # What room is left goes to the sentence before the question, which often says what is recommended.
-        line_start = message.rfind("\n", 0, question[0]) + 1
-        room = MAX_QUOTE - len(asked) - sum(len(text) + len(_JOINT) for text in texts)
-        lead_up = _end_of(message[line_start : question[0]], room) if line_start > max(pieces) else ""
-        pieces[question[0]] = f"{lead_up} {asked}".lstrip()
-    joined = _JOINT.join(pieces[start] for start in sorted(pieces))
-    return joined.replace(f"{_CUT} {_CUT}", _CUT).replace(f"{_CUT} {_CUT}", _CUT)
-
-
-def _is_on_first_line(message: str, option: Span, question: Span) -> bool:
-    return option[0] < question[1] <= option[1] and "\n" not in message[option[0] : question[1]]
-
-
-def _option_text(message: str, option: Span, question: Span | None) -> str:
-    start, end = option
-    if question and start < question[0] < end:
-        end = max(start, message.rfind("\n", 0, question[0]))
-    text = message[start:end]
-    first_line = text.partition("\n")[0]
-    if first_line.count("|") > 1:  # a table's row, whose longest cell says what it is about
-        label, *cells = first_line.split("|")
-        return f"{label}| {max(cells, key=len)}"
-    return text
+    start, end = question or (len(message), len(message))
+    asked = _start_of(message[start:end], _MAX_QUESTION_BESIDE_OPTIONS)
+    # The last option runs on to the end of the message, which the question is part of.
+    texts = [message[first : min(last, start) if first < start else last] for first, last in options]
+    return _JOINT.join(filter(None, [*_share(texts, MAX_QUOTE - len(asked)), asked]))
 
 
 def _around(message: str, question: Span | None) -> str:
@@ -170,15 +134,9 @@ def _around(message: str, question: Span | None) -> str:
 
 
 def _share(texts: list[str], room: int) -> list[str]:
-    """The start of each text. What a short one does not need goes to the others."""
-    flat = [flattened(text[: 4 * MAX_QUOTE]) for text in texts]
-    waiting = sorted(range(len(flat)), key=lambda index: -len(flat[index]))
-    while waiting:
-        share = max(_LEAST_PIECE, room // len(waiting) - len(_JOINT))
-        index = waiting.pop()
-        flat[index] = _start_of(flat[index], share)
-        room -= len(flat[index]) + len(_JOINT)
-    return flat
+    """The start of each text."""
+    share = max(_LEAST_PIECE, room // max(1, len(texts)) - len(_JOINT))
+    return [_start_of(text[: 4 * MAX_QUOTE], share) for text in texts]
 
 
 def _start_of(text: str, room: int) -> str:

@@ -31,8 +31,6 @@ _POINTING_VERBS = _PICKING_VERBS | {"commit", "push", "ship"}
 """These three act on work that is done, so "commit these changes" picks nothing from a list."""
 _POINTERS = frozenset("it that this them those these so both all".split())
 _EVERY = frozenset("all both everything these those them neither todos ambos tous alle beide все оба 都 全部".split())
-ORDINALS = {"first": 0, "former": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
-_PICKING_WORDS = _EVERY.union(ORDINALS)
 _AGREEING_PHRASES = (
     *("go ahead", "go for", "go with", "let's go", "lets go", "let's do", "lets do", "please do", "i agree"),
     *("sounds good", "sounds great", "sounds right", "makes sense", "good idea", "that works", "that would be"),
@@ -79,9 +77,14 @@ def points_back(words: list[str]) -> bool:
     return any(phrase in text for phrase in _AGREEING_PHRASES)
 
 
+def points_at_the_last(text: str) -> bool:
+    """Whether a short message is about the one before it, as "scratch that" is."""
+    return len(text) < _SHORT and not _POINTERS.isdisjoint(words_of(text))
+
+
 def may_pick(words: list[str]) -> bool:
     """A quick test, which spares most messages the search for options."""
-    return not _PICKING_WORDS.isdisjoint(words) or any(len(word) == 1 or word[-1].isdigit() for word in words)
+    return not _EVERY.isdisjoint(words) or any(len(word) == 1 or word[-1].isdigit() for word in words)
 
 
 def takes_all(words: list[str]) -> int | None:
