@@ -7,11 +7,13 @@ FOLDER holds session logs of any supported agent, and `labels.json`, a list with
     {
       "file": "shop.jsonl",
       "rules": ["never push to main"],
-      "decisions": [{"reply": "the second", "chosen": "a SQLite file"}]
+      "decisions": [{"reply": "the second", "chosen": "a SQLite file"}],
+      "findings": [["the view counts refunds twice", "refunds are counted twice"]]
     }
 
 `rules` are quotes from the user's lasting instructions. A decision is a `reply` that means nothing alone, and `chosen`
-quotes the agent's words that it picked or accepted. Other keys are ignored.
+quotes the agent's words that it picked or accepted. A finding is something that the agent established, as quotes
+of which any one counts. Other keys are ignored.
 
 A label is found if the brief holds its quote, ignoring case, white space and the form of the apostrophe. Each brief is
 built as at the end of its session, in an empty folder with a scratch HOME, so it has no rules file and no git state.
@@ -25,7 +27,7 @@ import os
 import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
@@ -39,15 +41,19 @@ from compactkit.model.context import Context
 @dataclass(frozen=True)
 class Labelled:
     log: Path
-    quotes: dict[str, list[str]]
-    """Under `rules` and `decisions`."""
+    quotes: dict[str, list[list[str]]]
+    """Under `rules`, `decisions` and `findings`: for each label, the quotes of which one must be found."""
 
 
 def read_labels(folder: Path) -> list[Labelled]:
     labelled = []
     for entry in json.loads((folder / "labels.json").read_text("utf-8")):
-        chosen = [decision["chosen"] for decision in entry.get("decisions", [])]
-        labelled.append(Labelled(folder / entry["file"], {"rules": entry.get("rules", []), "decisions": chosen}))
+        quotes = {
+            "rules": [[rule] for rule in entry.get("rules", [])],
+            "decisions": [[decision["chosen"]] for decision in entry.get("decisions", [])],
+            "findings": entry.get("findings", []),
+        }
+        labelled.append(Labelled(folder / entry["file"], quotes))
     return labelled
 
 
@@ -69,19 +75,19 @@ def scratch_context() -> Iterator[Context]:
 def score_briefs(context: Context, labelled: list[Labelled], budget: int) -> tuple[str, list[str]]:
     """A row of the table, and the labels that were not found."""
     (context.root / FOLDER / "options.json").write_text(json.dumps({"budget": budget}))
-    found: dict[str, list[bool]] = {"rules": [], "decisions": []}
+    found: dict[str, list[bool]] = {"rules": [], "decisions": [], "findings": []}
     sizes = []
     misses = []
     for session in labelled:
-        brief = preview(context, sessions.identify(session.log)).sent
+        brief = preview(context, replace(sessions.identify(session.log), is_own=True)).sent
         sizes.append(len(brief))
         searched = normalised(brief)
-        for kind, quotes in session.quotes.items():
-            for quote in quotes:
-                is_found = normalised(quote) in searched
+        for kind, labels in session.quotes.items():
+            for quotes in labels:
+                is_found = any(normalised(quote) in searched for quote in quotes)
                 found[kind].append(is_found)
                 if not is_found:
-                    misses.append(f"{session.log.name}, {kind}: {quote}")
+                    misses.append(f"{session.log.name}, {kind}: {quotes[0]}")
     shares = [f"{sum(results)}/{len(results)}" for results in found.values()]
     return table_row(f"{budget:,}", *shares, f"{statistics.median(sizes):,.0f}", f"{max(sizes):,}"), misses
 
@@ -96,7 +102,8 @@ def rules_in_last_summary(session: Labelled) -> list[bool]:
     before = [message.text for message in conversation.messages if message.file or message.line < last.line]
     said = normalised("\n".join(before))
     summary = normalised(last.summary or "")
-    return [rule in summary for rule in map(normalised, session.quotes["rules"]) if rule in said]
+    rules = [normalised(rule) for (rule,) in session.quotes["rules"]]
+    return [rule in summary for rule in rules if rule in said]
 
 
 def table_row(*cells: str) -> str:
@@ -122,7 +129,7 @@ def main() -> None:
         if not session.log.is_file():
             parser.error(f"{session.log} does not exist")
 
-    print(table_row("budget", "rules", "decisions", "median", "largest"))
+    print(table_row("budget", "rules", "decisions", "findings", "median", "largest"))
     with scratch_context() as context:
         for budget in budgets:
             row, misses = score_briefs(context, labelled, budget)
