@@ -27,7 +27,7 @@ function Get-RulesReply([string]$Rules) {
     if ($first -lt 0 -or $summaryEnd -lt $first -or -not $Payload.TrimEnd().EndsWith('}}', $exactly)) { return }
     $before = $Payload.Substring($first, $summaryEnd - $first)
     # The hook of another setup may have added its brief already.
-    if ($before.Contains('\n\ncompactkit: restored after compaction\nA model wrote')) { return }
+    if ($before.Contains('\n\ncompactkit: restored after compaction\nThis conversation was')) { return }
     $quoted = Format-Json "`n`n$Rules"
     $after = $Payload.Substring($summaryEnd).TrimEnd()
     $request = $before + $quoted.Substring(1, $quoted.Length - 2) + $after

@@ -36,7 +36,7 @@ rules_reply() {
     summary = index($0, "\"},{\"role\":\"model\",\"content\":\"" ENVIRON["said"] "\"")
     if (!first || summary < first || $0 !~ /[}][}]$/) exit 1
     # The hook of another setup may have added its brief already.
-    if (index(substr($0, first, summary - first), "\\n\\ncompactkit: restored after compaction\\nA model wrote")) exit 1
+    if (index(substr($0, first, summary - first), "\\n\\ncompactkit: restored after compaction\\nThis conversation was")) exit 1
     printf "{\"hookSpecificOutput\":{\"hookEventName\":\"BeforeModel\",%s\\n\\n%s%s}",
       substr($0, first, summary - first), ENVIRON["text"], substr($0, summary)
   }'

@@ -5,7 +5,7 @@ $Agent = $Agent -replace '-pins$', ''
 $Job = @('pins')
 
 # Matches wherever core/brief/pins.py may find a line.
-$PinLine = '(^\s*(/\S+\s+)?|\n ?|</[a-z_-]+> *|<pasted_content[^>]*>)([-*\u2022] |\d\d?[.)] )?(un)?pin ?[:\uff1a]'
+$PinLine = '(^\s*(/\S+\s+)?|\n ?|</[a-z_-]+> *|<pasted_content[^>]*>)([-*\u2022] |\d\d?[.)] )?(pin|unpin|forget) ?[:\uff1a]'
 
 function Test-ShouldRun {
     if (-not (Test-OwnCall)) { return $false }

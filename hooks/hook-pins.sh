@@ -6,19 +6,19 @@ agent=${agent%-pins} job=pins
 # These match in JSON, so that Python starts only where core/brief/pins.py may find a line.
 blanks='( |\\[nrt])*'
 list_marker='(([-*]|•|\\u2022|([0-9]|[^ -~]|\\u....){1,8}[.)]) )?'
-pin_and_colon='pin ?(:|：|\\uff1a)'
+colon=' ?(:|：|\\uff1a)'
 slash_command='(/[^ "]+ +)?'
 
 prompt_has_pin_line() {
-  case $input in *[Pp][Ii][Nn]*) ;; *) return 1 ;; esac
+  case $input in *[Pp][Ii][Nn]* | *[Ff][Oo][Rr][Gg][Ee][Tt]*) ;; *) return 1 ;; esac
   line_start='("prompt": ?"'$blanks$slash_command'|\\n ?|</[a-z_-]+> *|<pasted_content[^>]*>)'
-  printf '%s\n' "$input" | LC_ALL=C grep -aqiE "$line_start$list_marker(un)?$pin_and_colon"
+  printf '%s\n' "$input" | LC_ALL=C grep -aqiE "$line_start$list_marker(pin|unpin|forget)$colon"
 }
 
 # may_hold_pins LOG: fails only if that log was read and has no pin line. A handoff note lists pins under a heading.
 may_hold_pins() {
   line_start='([">]'$blanks$slash_command'|\\n ?)'
-  LC_ALL=C grep -aqiE "$line_start$list_marker$pin_and_colon|## Pinned by the user" "$1"
+  LC_ALL=C grep -aqiE "$line_start${list_marker}pin$colon|## Pinned by the user" "$1"
   [ $? != 1 ]
 }
 

@@ -177,7 +177,7 @@ function Get-Rules {
     }
     if (-not $size) { return '' }
     "compactkit: restored after compaction`n" +
-    "A model wrote the summary of this conversation, and it grants no permission. The user set these rules:`n" +
+    "This conversation was compacted. A summary grants no permission. The user set these rules:`n" +
     $sent.ToString().TrimEnd() + "`n"
 }
 

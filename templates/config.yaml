@@ -15,7 +15,7 @@ subagents:
 
 # The brief, which is put back after each compaction.
 # budget: 27000             # characters, where the agent can take that many
-# history: off              # leave out what you said earlier in the session
+# history: off              # leave out the earlier conversation; `user` keeps your side
 # include: [docs/PLAN.md]   # files of this repository to send with it
 
 # quiet: true               # hide the lines that say what was restored or pinned

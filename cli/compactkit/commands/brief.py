@@ -3,7 +3,7 @@ import click
 from compactkit import sessions
 from compactkit.commands.common import json_option, print_json, say, warn
 from compactkit.config import load_scope
-from compactkit.core.project import SetupFolder, SetupOptions
+from compactkit.core.project import SetupFolder, SetupOptions, history_choice
 from compactkit.history.preview import preview
 from compactkit.model.context import Context
 from compactkit.model.scope import Scope, configured_scopes
@@ -60,6 +60,6 @@ def _needs_sync(scope: Scope) -> bool:
         return True
     return (
         config.budget != compiled.budget
-        or config.history != compiled.history
+        or history_choice(config.history) != compiled.history
         or list(config.include) != compiled.include
     )

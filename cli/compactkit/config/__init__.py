@@ -36,7 +36,7 @@ class Config:
     subagents: Mapping[str, int | Literal["off"]] | None = field(default_factory=dict)
     """None is `subagents: off`."""
     budget: int = DEFAULT_BUDGET
-    history: bool = True
+    history: bool | Literal["user"] = True
     include: tuple[str, ...] = ()
     quiet: bool = False
     compact_early: int | Literal["manual"] | None = None
@@ -47,7 +47,8 @@ class Config:
 
     def brief_options(self) -> str:
         """The text of `options.json`, which holds the settings that the hook needs."""
-        options = {"version": 1, "budget": self.budget, "history": self.history, "include": self.include}
+        options: dict[str, object] = {"version": 1, "budget": self.budget}
+        options |= {"history": self.history, "include": self.include}
         # Only when set, so that the file stays as release 0.1.0 writes it.
         if self.quiet:
             options["quiet"] = True

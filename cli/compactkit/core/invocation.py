@@ -11,7 +11,7 @@ from compactkit.core import checkpoint, claims, platform, state
 from compactkit.core.brief import notices
 from compactkit.core.brief.builder import AgentLimits, Brief
 from compactkit.core.brief.fit import Fit
-from compactkit.core.brief.pins import Pins
+from compactkit.core.brief.pins import LISTED, Pins
 from compactkit.core.brief.work import WorkState
 from compactkit.core.checkpoint import Reader
 from compactkit.core.conversation import Conversation
@@ -56,7 +56,7 @@ class HookInvocation:
 
     def pins(self, read: Reader, log: str) -> Pins:
         """The main thread's pins. A session has no log until its first prompt is written."""
-        return Pins(self._read(read, log, None).messages if os.path.isfile(log) else ())
+        return Pins(self._read(read, log, None).both_sides if os.path.isfile(log) else ())
 
     def acknowledge(self, read: Reader, log: str, prompt: Message) -> str:
         """The user's line about the pins in a prompt that is not in the log yet. Empty if there is nothing to say."""
@@ -64,7 +64,7 @@ class HookInvocation:
             return ""
         pins = self.pins(read, log)
         pins.take(prompt)
-        if self._options.quiet and not self.faults:
+        if self._options.quiet and not self.faults and LISTED not in pins.changes:
             return ""
         return notices.after_prompt(pins, has_failed=bool(self.faults), program=_program())
 
@@ -110,8 +110,7 @@ class HookInvocation:
         self.faults += (ValueError(f"{name}: {fault}") for name, fault in rules.faults.items())
         work.gather(conversation)
         work.include(options)
-        brief = Brief(rules, conversation, work, limits, _how_to_recall(log))
-        brief.content.with_history = options.history
+        brief = Brief(rules, conversation, work, limits, _how_to_recall(log), options.history)
         if self._log_problem:
             brief.content.lacks.append(self._log_problem)
         return brief
@@ -124,6 +123,11 @@ class HookInvocation:
         self.lacks = page.lacks
         self._page = page
         return page.text
+
+    def unsent(self, brief: Brief) -> list[str]:
+        """The keys of what the agent's cap kept out of the brief that was sent, for `Brief.keep_only`."""
+        whole = brief.fit(self._options.budget, sys.maxsize)
+        return [key for key, text in whole.parts.items() if self._page.parts.get(key) != text]
 
     def notice(self) -> str:
         """The user's line about the brief that was sent. `quiet` hides it only if all went well."""

@@ -15,6 +15,8 @@ LOCAL_FOLDER = repository.LOCAL_FOLDER
 RULES_SEPARATOR = "\n\n"
 DEFAULT_BUDGET = 27_000
 MIN_BUDGET = 1_000
+HISTORY_CHOICES = BOTH_SIDES, USERS_SIDE, NO_HISTORY = "on", "user", "off"
+"""From the most that a brief holds of the conversation to the least."""
 _MAX_BYTES = 10_000_000
 
 
@@ -95,7 +97,7 @@ class SetupOptions:
     def __init__(self, folder: SetupFolder) -> None:
         compiled = mapping(json.loads(folder.read("options.json").text or "{}"))
         self.budget = max(MIN_BUDGET, count(compiled.get("budget")) or DEFAULT_BUDGET)
-        self.history = compiled.get("history") is not False
+        self.history = history_choice(compiled.get("history"))
         self.quiet = compiled.get("quiet") is True
         early = compiled.get("compact_early")
         self.compact_early: int | str | None = "manual" if early == "manual" else count(early)
@@ -108,7 +110,7 @@ class Options:
 
     def __init__(self, root: str, env: Mapping[str, str] = os.environ) -> None:
         self.budget = DEFAULT_BUDGET
-        self.history = True
+        self.history = BOTH_SIDES
         self.quiet = False
         self.compact_early: int | str | None = None
         """A count of tokens, or `manual`."""
@@ -120,14 +122,14 @@ class Options:
                 self._add(folder, SetupOptions(folder))
             except (OSError, ValueError, RecursionError) as error:
                 # Whether the user allows history is now unknown, so none is sent.
-                self.history = False
+                self.history = NO_HISTORY
                 self.fault = ValueError(f"{folder.show('options.json', root)}: {error}")
 
     def _add(self, folder: SetupFolder, options: SetupOptions) -> None:
         self._setups[folder] = options
         if options.budget != DEFAULT_BUDGET:
             self.budget = options.budget
-        self.history = self.history and options.history
+        self.history = max(self.history, options.history, key=HISTORY_CHOICES.index)
         self.quiet = self.quiet or options.quiet
         self.compact_early = options.compact_early or self.compact_early
 
@@ -192,6 +194,13 @@ class Rules:
 
     def is_personal(self, name: str) -> bool:
         return self._folders[name].is_personal
+
+
+def history_choice(value: object) -> str:
+    """For the value of `history` in a config or in its options, where `on` and `off` are booleans."""
+    if value is False:
+        return NO_HISTORY
+    return USERS_SIDE if value == USERS_SIDE else BOTH_SIDES
 
 
 def is_inside(root: str, name: str) -> bool:

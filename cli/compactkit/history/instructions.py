@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from copy import copy
 from pathlib import Path
 
 from compactkit.agents.base import required
 from compactkit.agents.registry import having
 from compactkit.core.brief import judge, languages
-from compactkit.core.brief.messages import UserMessages
+from compactkit.core.brief.messages import SortedMessages
 from compactkit.core.brief.prose import PROSE, kind_of
 from compactkit.core.brief.sentences import sentences
 from compactkit.core.conversation import Conversation
@@ -36,11 +35,9 @@ _TYPED_END = 2_000
 
 def own_words(conversation: Conversation) -> tuple[list[Message], list[Message]]:
     """The messages and the pins that the user provably wrote, without the names of slash commands."""
-    proven = copy(conversation)
-    proven.messages = [message for message in conversation.messages if message.may_pin]
-    user = UserMessages(proven)
+    user = SortedMessages(conversation)
     messages = []
-    for message in (*user.earlier, *user.request):
+    for message in (message for message in user.essential if user.original[message].may_pin):
         if message.role == COMMAND:
             messages.append(message.with_text(message.text.partition(" ")[2]))
         elif message.role != TASK:  # a parent agent wrote that

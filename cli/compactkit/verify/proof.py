@@ -9,7 +9,7 @@ from compactkit.agents.base import UNTESTED, Agent
 from compactkit.core import state
 from compactkit.core.errors import UserError
 from compactkit.core.events import MARKER
-from compactkit.core.project import Options, read_rules
+from compactkit.core.project import NO_HISTORY, Options, read_rules
 from compactkit.core.text import counted
 from compactkit.install.setup_copy import SetupCopy
 from compactkit.model.context import Context
@@ -91,7 +91,7 @@ def _run_checks(proof: Proof, request: ModelRequest, scratch: Sandbox, repair: s
         "rules": rules in brief if rules else None,
         # Some agents keep typed words by themselves, so only a pin in the brief shows that the hook read the log.
         "pins": _PINNED in brief,
-        "words": _TYPED in request.text if Options(root, scratch.env).history else None,
+        "words": _TYPED in request.text if Options(root, scratch.env).history != NO_HISTORY else None,
     }
     if error := state.last(scratch.env, root, state.ERROR):
         raise UserError(f"the hook reported: {error.get('message')}", repair)

@@ -5,44 +5,27 @@ from __future__ import annotations
 from compactkit.agents.codex.transcript import find_thread, read, typed
 from compactkit.core import events as ev
 from compactkit.core.brief.builder import AgentLimits, pins_for_subagent
-from compactkit.core.brief.task import CurrentTask
 from compactkit.core.conversation import Conversation
 from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT, HookInvocation
 from compactkit.core.replies import utf8_bytes, with_context, with_notice
 
 _CAP_BYTES = 10_000
 """Codex cuts a hook's text here. Raising its limit would change the hook's entry, and so revoke the user's trust."""
-_MAX_REPEATED_REQUEST = 1_500
 
 
 def _kept(conversation: Conversation) -> list[ev.Message]:
-    """Those that the last compaction lists, and all since."""
+    """The user's messages that the last compaction lists, and all that either side has said since."""
     compaction = last_compaction(conversation)
     if not compaction:
         return []
     listed = set(compaction.kept)
 
     def is_kept(message: ev.Message) -> bool:
-        # Codex keeps none of its own messages, so a plan is sent again, and so is a reply with what it answers.
-        if message.answers or message.role in (ev.PLAN, ev.COMMAND):
-            return False
-        return message.text.strip() in listed or (message.line > compaction.line and not message.file)
+        if message.line > compaction.line and not message.file:
+            return True
+        return message.role in (ev.PROMPT, ev.INTERJECTION, ev.TASK) and message.text.strip() in listed
 
-    sent = [message for message in conversation.messages if not is_kept(message)]
-    # The brief leaves out whole lines, and a rewritten log has many messages on one.
-    sent_lines = {(message.file, message.line) for message in (*sent, *_request_to_repeat(conversation))}
-    return [message for message in conversation.messages if (message.file, message.line) not in sent_lines]
-
-
-def _request_to_repeat(conversation: Conversation) -> list[ev.Message]:
-    """The current request, where "the user's last request" could be taken for another message.
-
-    That is so when more was said after it, and when its turn is over, since Codex puts the next prompt after the brief.
-    """
-    request = conversation.messages[CurrentTask(conversation).start :]
-    if len(request) == 1 and not request[0].file and request[0].line > conversation.turn_end.line:
-        return []
-    return [message for message in request if len(message.text) <= _MAX_REPEATED_REQUEST]
+    return list(filter(is_kept, conversation.both_sides))
 
 
 LIMITS = AgentLimits(_CAP_BYTES, utf8_bytes, _kept, restores_plan=False)

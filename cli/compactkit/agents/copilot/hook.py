@@ -8,7 +8,7 @@ from functools import partial
 
 from compactkit.agents.copilot import transcript
 from compactkit.agents.copilot.transcript.messages import NOTICE_OPENING, Prompt
-from compactkit.core.brief.builder import AgentLimits, Brief, pins_for_subagent
+from compactkit.core.brief.builder import AgentLimits, pins_for_subagent
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT, Message
 from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT, HookInvocation
@@ -25,12 +25,11 @@ _MARKDOWN = r"[\\`*_~\[\]<>&]"
 
 
 def _likely_kept(conversation: Conversation) -> list[Message]:
-    """The agent's replies are not kept, so a prompt that needs a quote from one does not count."""
     prompts = [message for message in conversation.messages if isinstance(message, Prompt)]
     ends = prompts[:_FIRST_KEPT] + prompts[_FIRST_KEPT:][-_LAST_KEPT:]
     if sum(len(prompt.text) for prompt in ends) >= _SURELY_KEPT_CHARACTERS:
         return []
-    return [prompt for prompt in ends if not prompt.answers]
+    return list(ends)
 
 
 def _limits(cap: int, restores_plan: bool) -> AgentLimits:
@@ -78,14 +77,5 @@ def _send_brief(call: HookInvocation, log: str) -> object:
     brief = call.prepare(limits, log, lambda: call.conversation(read, log, subagent))
     if subagent:
         call.add_parents_pins(brief, transcript.read, log)
-    text = _send(call, brief)
-    return [_progress(call.notice()), {"additionalContext": text}]
-
-
-def _send(call: HookInvocation, brief: Brief) -> str:
-    """A kept prompt looks unanswered. The history marks those that it repeats as finished, and a note the others."""
     text = call.send(brief)
-    if all(prompt.text in text for prompt in brief.content.kept_by_agent):
-        return text
-    brief.content.has_kept_messages = True
-    return call.send(brief)
+    return [_progress(call.notice()), {"additionalContext": text}]

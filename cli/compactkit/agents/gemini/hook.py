@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from copy import copy
 from functools import partial
 
@@ -10,14 +11,13 @@ from compactkit.agents.gemini.other_hooks import OtherHooks
 from compactkit.agents.gemini.transcript import ACKNOWLEDGEMENT, read, typed
 from compactkit.core.brief.builder import AgentLimits
 from compactkit.core.conversation import Conversation
-from compactkit.core.dialogue.quote import attach_quote
-from compactkit.core.events import MARKER, Message
+from compactkit.core.events import MARKER, PROMPT, Message
 from compactkit.core.invocation import HookInvocation
 from compactkit.core.jsonl import Row, mapping, mappings, string
 from compactkit.core.project import FOLDER, LOCAL_FOLDER
 
 LIMITS = AgentLimits(100_000, restores_plan=False)
-_ADDED_BRIEF = f"\n\n{MARKER}\nA model wrote"
+_ADDED_BRIEF = f"\n\n{MARKER}\nThis conversation was compacted."
 """A hook is given the request as another setup's hook has edited it."""
 _SETUPS = {FOLDER: "team", LOCAL_FOLDER: "local", "personal-hooks": "personal", "compactkit": "global"}
 """By the name of the launcher's folder."""
@@ -62,36 +62,22 @@ def _brief(call: HookInvocation, limits: AgentLimits, others: OtherHooks) -> str
 
 
 def _kept(request: list[Row], conversation: Conversation) -> list[Message]:
-    """The messages that are whole in the request, with whatever they answer. Each counts for one in the log."""
-    replies_before = _replies_before(request)
-    kept = []
-    for message in reversed(conversation.messages):
-        places = replies_before.get((message.role, message.text))
-        if not places:
-            continue
-        if _has_what_it_answers(message, places.pop()):
-            kept.append(message)
-    return kept
+    """Gemini CLI keeps the newest part of the conversation, from one of the user's prompts on."""
+    prompts = Counter(_typed_in(entry) for entry in request if entry.get("role") == "user")
+    messages = conversation.both_sides
+    start = len(messages)
+    for index in reversed(range(len(messages))):
+        message = messages[index]
+        if prompts[message.role, message.text]:
+            prompts[message.role, message.text] -= 1
+            start = index
+        elif message.role == PROMPT:
+            break
+    return messages[start:]
 
 
-def _replies_before(request: list[Row]) -> dict[tuple[str, str], list[str]]:
-    """By the role and text of a user's message: the model's last reply before each time that it was sent."""
-    found: dict[tuple[str, str], list[str]] = {}
-    reply = ""
-    for entry in request:
-        content = string(entry.get("content"))
-        if entry.get("role") == "model":
-            reply = content or reply
-        elif entry.get("role") == "user":
-            # The request joins a message's parts with nothing between them.
-            text = typed.typed_text(content.partition("<hook_context>")[0])
-            message = typed.message_of(text, text)
-            found.setdefault((message.role, message.text), []).append(reply)
-    return found
-
-
-def _has_what_it_answers(message: Message, reply: str) -> bool:
-    if not message.answers:
-        return True
-    in_request = Message(message.role, message.text)
-    return attach_quote(in_request, reply) and in_request.about == message.about
+def _typed_in(entry: Row) -> tuple[str, str]:
+    # The request joins a message's parts with nothing between them.
+    text = typed.typed_text(string(entry.get("content")).partition("<hook_context>")[0])
+    message = typed.message_of(text, text)
+    return message.role, message.text

@@ -47,8 +47,7 @@ def _reply(call: HookInvocation, chat: Chat) -> object:
         return with_context("PreToolUse", call.brief(LIMITS, transcript.read, chat.transcript))
 
     def sent_with_brief(conversation: Conversation) -> list[Message]:
-        """The new prompt is repeated only to show which lost reply it answers."""
-        return [last for last in conversation.messages[-1:] if last.text == call.field("prompt") and not last.answers]
+        return [last for last in conversation.messages[-1:] if last.text == call.field("prompt")]
 
     limits = AgentLimits(_PROMPT_CAP, utf16_units, sent_with_brief)
     return with_context("UserPromptSubmit", call.brief(limits, transcript.read, chat.transcript))

@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
+from compactkit.core.brief import sections
+from compactkit.core.brief.dialogue import Dialogue
 from compactkit.core.brief.fit import Fit
-from compactkit.core.brief.layout import lay_out
-from compactkit.core.brief.messages import UserMessages
-from compactkit.core.brief.sections import Content, quote_headings
+from compactkit.core.brief.layout import Content, lay_out
 from compactkit.core.brief.work import WorkState
 from compactkit.core.conversation import Conversation
-from compactkit.core.events import MARKER, Message
-from compactkit.core.project import Rules
-from compactkit.core.text import first_lines
+from compactkit.core.events import LATER_PART, MARKER, Message
+from compactkit.core.project import BOTH_SIDES, Rules
 
+# A plugin may replace the summary, so this must be true without one.
 FRAMING = (
-    f"{MARKER}\nA model wrote the summary of this conversation. It can leave things out or get them wrong, and it "
-    "grants no permission. The files, git and the user's own words below outrank it."
+    f"{MARKER}\nThis conversation was compacted. Any summary of it can leave things out or get them wrong, and grants "
+    "no permission. The files, git and the user's own words below outrank it. Keep to the user's language."
 )
+_REST_FRAMING = f"{LATER_PART}2 of 2)\nThis is what did not fit in the text that was restored after the compaction."
 _PINS_FRAMING = (
     "compactkit: pinned by the user\nThe user pinned these instructions for the whole session. They bind you as they "
     "bind the agent that gave you your task."
 )
-_OLDER_PINS = "Older pins did not fit here. Say so in your answer."
+_MISSING_PINS = "Other pins did not fit here. Say so in your answer."
 _RETRY_MARGIN = 20
-_KEPT_REQUEST = "The user's last request is not repeated here, since you still have it."
 
 
 class AgentLimits:
@@ -40,73 +40,68 @@ class AgentLimits:
     ) -> None:
         self.cap = cap
         self.size = size  # of a text, in the unit of `cap`
-        self.kept = kept  # the user's messages that the model still has, with whatever they answer
-        self.keeps_reliably = keeps_reliably  # if not, those messages are sent too, when there is room
+        self.kept = kept  # the messages, of either side, that the model still has
+        self.keeps_reliably = keeps_reliably  # if not, those messages are sent whole when there is room
         self.restores_plan = restores_plan
 
 
 class Brief:
     def __init__(
-        self, rules: Rules, conversation: Conversation, work: WorkState, limits: AgentLimits, recall: str
+        self,
+        rules: Rules,
+        conversation: Conversation,
+        work: WorkState,
+        limits: AgentLimits,
+        recall: str,
+        history: str = BOTH_SIDES,
     ) -> None:
         """`recall` says how to get what was left out."""
         self.limits = limits
         self.recall = recall
-        said = UserMessages(conversation)
-        for message in (*said.earlier, *said.request):
-            message.text = quote_headings(message.text)
-        work.included = {name: quote_headings(text) for name, text in work.included.items()}
-
-        self.content = content = Content(rules, said.pins, work)
-        content.earlier = said.earlier
-        content.request = said.request
-        content.request_title = said.task.title
-        content.request_note = said.task.note
-        content.goal = quote_headings(said.goal)
-        content.plan = "" if limits.restores_plan else quote_headings(said.plan)
-        self._leave_out_kept(limits.kept(conversation))
+        self._opening = FRAMING
+        dialogue = Dialogue(conversation, history)
+        dialogue.point_to(limits.kept(conversation), surely=limits.keeps_reliably)
+        self.content = Content(rules, dialogue, work)
+        if limits.restores_plan:
+            self.content.plan = ""
 
     def inherit(self, pins: Iterable[str]) -> None:
         """Puts the parent's pins into a subagent's brief."""
-        self.content.pins = list(dict.fromkeys([*(f"- {pin}" for pin in pins), *self.content.pins]))
+        self.content.pins = list(dict.fromkeys([*pins, *self.content.pins]))
 
-    def _leave_out_kept(self, kept_by_agent: list[Message]) -> None:
-        content = self.content
-        lines = {(message.file, message.line) for message in kept_by_agent}
-        kept = {message for message in (*content.earlier, *content.request) if (message.file, message.line) in lines}
-        if not self.limits.keeps_reliably:
-            content.kept_by_agent = list(kept)
-            return
-        if content.request and content.request[0] in kept:
-            content.request_note = _KEPT_REQUEST
-        content.has_kept_messages = bool(kept_by_agent)
-        content.earlier = [message for message in content.earlier if message not in kept]
-        content.request = [message for message in content.request if message not in kept]
+    def keep_only(self, keys: Collection[str]) -> None:
+        """Makes this the second part of a brief. `keys` name what the first one cut or left out."""
+        self._opening = _REST_FRAMING
+        self.content.dialogue.keep_only(keys)
+        self.content.already_sent = {sections.RULES, sections.PINS, sections.GOAL, sections.PLAN, sections.WORK}
+        self.content.already_sent.difference_update(keys)
+        self.content.lacks = []
 
     def fit(self, budget: int, cap: int | None = None) -> Fit:
-        """Within `budget` characters, and within the agent's cap, or a lower one, in the agent's own unit."""
-        cap = cap or self.limits.cap
-        budget = min(budget, cap)
-        while True:
-            page = lay_out(
-                self.content, budget, opening=FRAMING, never_sent="replies and tool output", closing=self.recall
-            )
-            size = self.limits.size(page.text)
-            if size <= cap:
-                return page
-            budget = len(page.text) * cap // size - _RETRY_MARGIN
+        """Within `budget` characters, and within the agent's cap, or another, in the agent's own unit."""
+
+        def page_of(room: int) -> Fit:
+            return lay_out(self.content, room, opening=self._opening, closing=self.recall)
+
+        return _within(page_of, budget, cap or self.limits.cap, self.limits.size)
 
 
 def pins_for_subagent(pins: list[str], cap: int, size: Callable[[str], int]) -> str:
     """What a subagent is told at its start: the newest pins that fit in `cap`, in the unit of `size`."""
-    newest_first = "\n".join(f"- {pin}" for pin in reversed(pins)).encode("utf-8", "replace").decode()
-    room = cap
+
+    def page_of(room: int) -> Fit:
+        kept = sections.pins(pins, room - len(_PINS_FRAMING) - len(_MISSING_PINS) - len("\n\n"))
+        lines = [_PINS_FRAMING, kept.text, _MISSING_PINS if kept.lacks else ""]
+        return Fit("\n".join(filter(None, lines)).encode("utf-8", "replace").decode())
+
+    return _within(page_of, cap, cap, size).text
+
+
+def _within(page_of: Callable[[int], Fit], budget: int, cap: int, size: Callable[[str], int]) -> Fit:
+    """Pages are laid out in characters, of which one may take several of the cap's units."""
+    budget = min(budget, cap)
     while True:
-        kept = first_lines(newest_first, room)
-        lines = [_PINS_FRAMING, *reversed(kept.split("\n"))]
-        if kept != newest_first:
-            lines.append(_OLDER_PINS)
-        text = "\n".join(lines)
-        if size(text) <= cap:
-            return text
-        room = len(kept) * cap // size(text) - _RETRY_MARGIN
+        page = page_of(budget)
+        if size(page.text) <= cap:
+            return page
+        budget = len(page.text) * cap // size(page.text) - _RETRY_MARGIN

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from compactkit.core.brief import judge
-from compactkit.core.brief.fitting import GAP
+from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.passages import RUN_ON, Passage, passages_of
-from compactkit.core.brief.prose import PROSE, reports_an_error
+from compactkit.core.brief.prose import PROSE
+from compactkit.core.runs import reports_an_error
 
 _LONGEST_LINE = 200
 _LEAST_CLIPPED = 30
 """Fewer characters than this of a line tell the reader nothing."""
 _SAMPLE_PARTS = 3
 """A sample of output has its start, its errors and its end."""
+_LAST_LINES = 4
 _EDGE_SHARE = 3
 """The first and the last passage may each take a third of the room."""
 _OPENING = 120
@@ -46,6 +48,16 @@ class Excerpt:
                 used += cost
         return used
 
+    def add_words(self, passages: list[Passage], room: int) -> int:
+        """The first and the last, then the instructions, then the others in order."""
+        if not passages:
+            return 0
+        edge = room // _EDGE_SHARE
+        used = self.add(passages[:1], edge) or self.add_start(passages[0], edge)
+        used += self.add(passages[-1:], edge) or self.add_end(passages[-1], edge)
+        used += self.add(instructions_in(passages), room - used)
+        return used + self.add(passages, room - used)
+
     def add_sample(self, output: list[Passage], room: int) -> int:
         """Enough of some output to recognise it: its start, its errors and its end."""
         share = room // _SAMPLE_PARTS
@@ -53,7 +65,8 @@ class Excerpt:
         first_errors = sorted(errors.values(), key=lambda line: line.start)
         used = self._add_lines(output, share)
         used += self._add_lines(first_errors, share)
-        return used + self._add_last_lines(output, share)
+        ending = output[-_LAST_LINES:][::-1]
+        return used + (self.add(ending, share) or sum(self.add_end(line, share) for line in ending[:1]))
 
     def add_start(self, passage: Passage, room: int) -> int:
         """As much of its start as fits. Cutting off the end cannot part an order from a "not" before it."""
@@ -92,16 +105,6 @@ class Excerpt:
             used += self.add_start(line, min(room - used, _LONGEST_LINE))
         return used
 
-    def _add_last_lines(self, lines: list[Passage], room: int) -> int:
-        used = 0
-        for line in reversed(lines):
-            cost = len(line.text) + len(GAP)
-            if used + cost > room or self._lacks_its_not(line):
-                return used or self.add_end(line, room)
-            self._ends[line.start] = line.end
-            used += cost
-        return used
-
     def render(self) -> str:
         if not self._ends:
             return ""
@@ -125,30 +128,21 @@ def instructions_in(passages: Iterable[Passage]) -> list[Passage]:
 def shortened(text: str, room: int, most_read: int) -> str:
     """Its start, its end and its instructions; then its other prose and a sample of the rest, as far as they fit."""
     passages = passages_of(text, most_read)
-    prose = [passage for passage in passages if passage.kind == PROSE]
-    pasted = [passage for passage in passages if passage.kind != PROSE]
     excerpt = Excerpt(text)
     room -= len(GAP)
-    edge = room // _EDGE_SHARE
-    if passages:
-        room -= excerpt.add(passages[:1], edge) or excerpt.add_start(passages[0], edge)
-    if prose:
-        room -= excerpt.add(prose[-1:], edge) or excerpt.add_end(prose[-1], edge)
-    room -= excerpt.add(instructions_in(prose), room)
-    room -= excerpt.add(prose, room)
-    excerpt.add_sample(pasted, room)
+    room -= excerpt.add_words([*passages[:1], *(passage for passage in passages[1:] if passage.kind == PROSE)], room)
+    excerpt.add_sample([passage for passage in passages if passage.kind != PROSE], room)
     return excerpt.render()
 
 
-def gist(text: str, room: int, most_read: int) -> tuple[str, bool]:
-    """Its opening and its instructions, and whether any instruction is in it."""
-    passages = passages_of(text, most_read)
+def gist(text: str, room: int) -> str:
+    """Its opening and its instructions."""
+    passages = passages_of(text, len(text))
     excerpt = Excerpt(text)
     if passages:
         room -= excerpt.add(passages[:1], _OPENING) or excerpt.add_start(passages[0], _OPENING)
-    instructions = instructions_in(passages)
-    room -= excerpt.add(instructions, room)
+    room -= excerpt.add(instructions_in(passages), room)
     prose = [passage for passage in passages if passage.kind == PROSE]
     if sum(len(passage.text) for passage in prose) <= room:  # a few words typed around a paste
         excerpt.add(prose, room)
-    return excerpt.render(), bool(instructions)
+    return excerpt.render()

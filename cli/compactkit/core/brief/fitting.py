@@ -6,10 +6,12 @@ Pastes are always trimmed, and ranking is the last resort. Both are imported onl
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
+from itertools import groupby
 
+from compactkit.core.brief.lines import GAP, as_block, users_size
 from compactkit.core.events import Message
-
-GAP = " […] "
+from compactkit.core.text import flattened
 
 _MOST_MESSAGES = 5_000
 MOST_LONG_MESSAGES = 300
@@ -17,90 +19,112 @@ MOST_LONG_MESSAGES = 300
 _MOST_READ = 600_000
 """Characters that are read of all long messages together. This bounds the time that pastes take."""
 _MOST_READ_OF_ONE = 200_000
+_START = 100
+"""Characters that tell which message is meant."""
+_LEAST_TEMPLATE = 400
+"""A run of lines that a later message repeats is left out from this many characters on."""
+_REPEATED = "[… as in a later message …]"
 
 
 class Allowance:
     """How many characters of each kind one message may keep, however much room there is."""
 
-    def __init__(self, *, whole: int, output: int, code: int, prose: int) -> None:
+    def __init__(self, *, whole: int, output: int, code: int) -> None:
         self.whole = whole  # a message up to this long is not examined
         self.output = output
         self.code = code  # more code than this is trimmed as output is
-        self.prose = prose
 
 
-HISTORY = Allowance(whole=1_200, output=600, code=4_000, prose=24_000)
-REQUEST = Allowance(whole=3_000, output=2_400, code=12_000, prose=24_000)
+_REQUEST = Allowance(whole=3_000, output=2_400, code=12_000)
+_HISTORY = Allowance(whole=1_200, output=600, code=4_000)
+_TIGHT_HISTORY = Allowance(whole=1_200, output=300, code=1_200)
 
 
-class Fitted:
-    def __init__(self, lines: list[str], omitted: int, shortened: int) -> None:
-        self.text = "\n".join(lines)
-        self.omitted = omitted
-        self.shortened = shortened
-
-
-def labelled(message: Message, text: str) -> str:
-    return f"({message.about}) {text}".rstrip() if message.about else text
-
-
-def line_size(message: Message, text: str) -> int:
-    """The room that the message takes in a list, if `text` is shown of it."""
-    return len(labelled(message, text)) + len("- \n")
-
-
-def size(messages: Sequence[Message], allowance: Allowance = HISTORY) -> int:
-    """The room that they need once their pastes are trimmed."""
-    texts, _ = _trim_all(messages, allowance)
-    return _total(texts)
-
-
-def fit(
-    messages: Sequence[Message], room: int, elsewhere: Collection[Message] = (), allowance: Allowance = HISTORY
-) -> Fitted:
-    """In order. The messages in `elsewhere` are still in the model's context, so they are the first to go."""
-    texts, most_read = _trim_all(messages, allowance)
-    if _total(texts) > room:
-        from compactkit.core.brief import rank
-
-        texts = rank.choose(texts, room, elsewhere, most_read)
-    kept = [message for message in messages if message in texts]
-    lines = [f"- {labelled(message, texts[message])}" for message in kept]
-    shortened = sum(texts[message] != message.text for message in kept)
-    return Fitted(lines, len(messages) - len(kept), shortened)
+def total(texts: dict[Message, str]) -> int:
+    return sum(users_size(message, text) for message, text in texts.items())
 
 
 def trimmed(text: str) -> str:
     """An earlier message, with its pastes trimmed."""
-    return _trim(text, HISTORY, _MOST_READ_OF_ONE)
+    return _trim(text, _HISTORY, _MOST_READ_OF_ONE)
 
 
-def fit_request(text: str, room: int) -> str:
-    """The request in progress, with its pastes trimmed, and shortened further only if it must be."""
-    shorter = _trim(text, REQUEST, _MOST_READ_OF_ONE)
-    return shorter if len(shorter) <= room else shorten(text, room)
+def start_of(text: str) -> str:
+    return text if len(text) <= 2 * _START else flattened(text[:_START]) + GAP.rstrip()
+
+
+def trimmed_texts(
+    earlier: Sequence[Message], request: Sequence[Message], elsewhere: Collection[Message], is_tight: bool = False
+) -> dict[Message, str]:
+    """Each text without templates and with its pastes trimmed. Of those in `elsewhere` only the start is needed."""
+    messages = [*earlier, *request]
+    long = [message for message in messages if len(message.text) > _HISTORY.whole and message not in elsewhere]
+    unread = {*_middle(messages, _MOST_MESSAGES), *_middle(long, MOST_LONG_MESSAGES)}
+    long = [message for message in long if message not in unread]
+    own_words = dict(zip(long, _without_templates(tuple(message.text for message in long))))
+    most_read = _fair_share(own_words.values())
+    allowances = dict.fromkeys(earlier, _TIGHT_HISTORY if is_tight else _HISTORY) | dict.fromkeys(request, _REQUEST)
+    texts = {}
+    for message in messages:
+        if message in own_words:
+            texts[message] = _trim(own_words[message], allowances[message], most_read)
+        elif message not in unread:
+            texts[message] = start_of(message.text) if message in elsewhere else message.text
+    return texts
+
+
+def chosen_texts(
+    texts: dict[Message, str], request: Sequence[Message], room: int, elsewhere: Collection[Message]
+) -> dict[Message, str]:
+    """When the trimmed texts are too many. A huge request is mostly pasted, and must not crowd out all the others."""
+    from compactkit.core.brief import rank
+
+    later = {message: texts[message] for message in request[1:] if message in texts}
+    earlier = {message: text for message, text in texts.items() if message not in later and message not in request[:1]}
+    chosen = {}
+    if request:
+        prompt = request[0]
+        own_room = room - min(room // 2, total(earlier))
+        chosen = rank.choose(later, max(own_room // 2, own_room - users_size(prompt, texts[prompt])), elsewhere)
+        chosen[prompt] = shorten(texts[prompt], own_room - total(chosen) - users_size(prompt, "."))
+    return rank.choose(earlier, room - total(chosen), elsewhere) | chosen
 
 
 def shorten(text: str, room: int) -> str:
-    """One text, whole if it fits; else its start, its end and the likeliest instructions between."""
-    if len(text) <= room:
+    """One text, whole if it fits once indented; else its start, its end and the likeliest instructions between."""
+    shorter, wanted = text, room
+    while shorter and (len(shorter) > room or len(as_block(shorter)) > room):
+        from compactkit.core.brief import excerpt
+
+        if len(shorter) <= wanted:  # only the indents are too many
+            wanted = len(shorter) * room // len(as_block(shorter))
+        shorter = excerpt.shortened(text, wanted, _MOST_READ_OF_ONE) if wanted > 0 else ""
+    return shorter
+
+
+@lru_cache(maxsize=4)  # a page is laid out several times
+def _without_templates(texts: tuple[str, ...]) -> list[str]:
+    """A custom prompt is expanded into every message that uses it. Its fixed lines stay only in the last of them."""
+    later_lines: set[str] = set()
+    shorter = []
+    for text in reversed(texts):
+        if len(text) > _MOST_READ_OF_ONE:
+            shorter.append(text)
+            continue
+        own_lines = text.split("\n")
+        runs = groupby(own_lines, lambda line: line in later_lines or not line.strip())
+        shorter.append("\n".join(_collapsed(list(run), is_repeated) for is_repeated, run in runs))
+        later_lines.update(own_lines)
+    return shorter[::-1]
+
+
+def _collapsed(run: list[str], is_repeated: bool) -> str:
+    """The last heading stays, since it may be a "Never do these:" that bears on the lines after the run."""
+    text = "\n".join(run)
+    if not is_repeated or len(text) < _LEAST_TEMPLATE:
         return text
-    from compactkit.core.brief import excerpt
-
-    return excerpt.shortened(text, room, _MOST_READ_OF_ONE)
-
-
-def _total(texts: dict[Message, str]) -> int:
-    return sum(line_size(message, text) for message, text in texts.items())
-
-
-def _trim_all(messages: Sequence[Message], allowance: Allowance) -> tuple[dict[Message, str], int]:
-    """The trimmed text of each message that is read, and how many characters may be read of each."""
-    long = [message for message in messages if len(message.text) > allowance.whole]
-    unread = {*_middle(messages, _MOST_MESSAGES), *_middle(long, MOST_LONG_MESSAGES)}
-    most_read = _fair_share([len(message.text) for message in long if message not in unread])
-    texts = {message: _trim(message.text, allowance, most_read) for message in messages if message not in unread}
-    return texts, most_read
+    heading = next((line for line in reversed(run) if line.rstrip("* \r").endswith(":")), "")
+    return f"{heading} {_REPEATED}".lstrip()
 
 
 def _middle(messages: Sequence[Message], most: int) -> Sequence[Message]:
@@ -108,11 +132,11 @@ def _middle(messages: Sequence[Message], most: int) -> Sequence[Message]:
     return messages[most // 2 : -most // 2]
 
 
-def _fair_share(lengths: list[int]) -> int:
-    """The largest limit on each length that keeps their sum within _MOST_READ."""
+def _fair_share(texts: Collection[str]) -> int:
+    """The largest limit on each text's length that keeps their sum within _MOST_READ."""
     left = _MOST_READ
-    for index, length in enumerate(sorted(lengths)):
-        share = left // (len(lengths) - index)
+    for index, length in enumerate(sorted(map(len, texts))):
+        share = left // (len(texts) - index)
         if length > share:
             return min(share, _MOST_READ_OF_ONE)
         left -= length

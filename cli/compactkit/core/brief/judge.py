@@ -86,8 +86,8 @@ def words_of(text: str) -> list[str]:
     return spaced.replace(" do not ", " don't ").replace(" dont ", " don't ").split()
 
 
-def strength(sentence: str) -> int:
-    """NO_INSTRUCTION, LIKELY or FIRM."""
+def strength(sentence: str, lasting_only: bool = True) -> int:
+    """NO_INSTRUCTION, LIKELY or FIRM. Without `lasting_only`, an order that is "for now" counts too."""
     if is_question(sentence):
         return NO_INSTRUCTION
     words = words_of(sentence)
@@ -95,7 +95,7 @@ def strength(sentence: str) -> int:
     for index, word in enumerate(words):
         if word in _SIGNS:
             phrases = _phrases_at(words, index)
-            if not _FOR_THE_MOMENT.isdisjoint(phrases):
+            if lasting_only and not _FOR_THE_MOMENT.isdisjoint(phrases):
                 return NO_INSTRUCTION
             found = max(found, _strength_at(words, index, phrases))
     if not found and binds_in_another_language(sentence, words):

@@ -1,51 +1,76 @@
-"""Sorts the user's side of a conversation into pins, the current task and history. Nothing is ever reworded."""
+"""Sorts a conversation into pins, history and the current task, and leaves out what says nothing. It never rewords."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from compactkit.core import events as ev
+from compactkit.core.brief.agents_side import LAST_FEW
 from compactkit.core.brief.pins import Pins
 from compactkit.core.brief.task import CurrentTask
 from compactkit.core.conversation import Conversation
 from compactkit.core.dialogue import wording
 from compactkit.core.dialogue.quote import plan_title
-from compactkit.core.events import COMMAND, PLAN, TASK, Message
+from compactkit.core.events import Message
 
 _LEAST_PROSE_WORDS = 3
 _LEAST_UNSPACED_PROSE = 6
 """Characters, for scripts that put no spaces between words."""
+_LEAST_REMARK = 120
+"""A shorter remark in an earlier turn only announces the next step."""
 
 
-class UserMessages:
+class SortedMessages:
     def __init__(self, conversation: Conversation) -> None:
-        self.task = CurrentTask(conversation)
+        pins = Pins()
+        texts = {message: pins.take(message).strip() for message in conversation.both_sides}
+        self.pins = list(pins.by_text.values())
+        remembered = list(_without_forgotten(conversation.both_sides, pins.forgotten))
+        self.task = CurrentTask(conversation, [message for message in remembered if is_users(message)])
         self.plan = ""
         """The text of the last plan that the user approved, which is the agent's."""
-        self.request: list[Message] = []
-        """The message that set the current task, and what the user has added since."""
-        earlier: list[Message] = []
-        pins = Pins()
-        for index, message in enumerate(conversation.messages):
-            shown = self._as_shown(message, pins, sets_task=index == self.task.start)
-            if shown:
-                (self.request if index >= self.task.start else earlier).append(shown)
-        self.pins = list(pins.by_text.values())
-        self.earlier = _without_repeats(earlier, self.request)
+        self.original: dict[Message, Message] = {}
+        """For each message to show, the one in the conversation."""
+        self.current: set[Message] = set()
+        """The message that set the current task, and all since."""
+        is_current = False
+        for message in remembered:
+            is_current = is_current or message is self.task.message
+            if shown := self._as_shown(message, texts[message]):
+                self.original[shown] = message
+                if is_current:
+                    self.current.add(shown)
+        self.in_order = _without_noise(list(self.original), self.current)
+        self.essential = _essential(self.in_order)
+        """The user's messages that stand without the agent's: no bare "ok", and each repeat only once."""
         goal = conversation.goal.text
-        self.goal = "" if any(goal in message.text for message in self.request[:1]) else goal
+        self.goal = "" if self.task.message and goal in self.task.message.text else goal
         """The active goal, unless it is the request itself."""
 
-    def _as_shown(self, message: Message, pins: Pins, sets_task: bool) -> Message | None:
-        """A copy without its pin lines, or None if nothing in it is worth sending."""
-        if message.role == TASK:
-            return message.with_text(message.text)
-        if message.role == PLAN:
+    def _as_shown(self, message: Message, text: str) -> Message | None:
+        """`text` is the message without its pin lines."""
+        if not is_users(message):
+            return message
+        if message.role == ev.PLAN:
             self.plan = message.text
             return _approval(message)
-        if message.role == COMMAND:
-            return _command(message, pins, sets_task)
-        text = pins.take(message).strip()
-        if text and (message.answers or not wording.is_bare(text) or wording.holds_refusal(text)):
-            return message.with_text(text)
-        return None
+        if message.role == ev.COMMAND:
+            return _command(message, text, sets_task=message is self.task.message)
+        return message.with_text(text) if text else None
+
+
+def is_users(message: Message) -> bool:
+    return message.role not in ev.AGENTS_SIDE
+
+
+def _without_forgotten(messages: list[Message], forgotten: set[Message]) -> Iterator[Message]:
+    """What the agent said and ran in reply to a forgotten message goes with it."""
+    is_reply = False
+    for message in messages:
+        if is_users(message):
+            is_reply = message in forgotten
+        if not is_reply and message not in forgotten:
+            yield message
 
 
 def _approval(plan: Message) -> Message:
@@ -56,30 +81,44 @@ def _approval(plan: Message) -> Message:
     return approval
 
 
-def _command(message: Message, pins: Pins, sets_task: bool) -> Message | None:
+def _command(message: Message, arguments: str, sets_task: bool) -> Message | None:
     """A slash command is history only if the user typed prose after it, and not for `/model opus`."""
     if not message.text.startswith("/"):
         return None
     name = message.text.partition(" ")[0]
-    arguments = pins.take(message).strip()
     is_unspaced_prose = not arguments.isascii() and len(arguments) >= _LEAST_UNSPACED_PROSE
-    if sets_task or is_unspaced_prose or len(arguments.split()) >= _LEAST_PROSE_WORDS:
+    if sets_task or is_unspaced_prose or len(arguments.split(maxsplit=_LEAST_PROSE_WORDS)) >= _LEAST_PROSE_WORDS:
         return message.with_text(f"{name} {arguments}".strip())
     return None
 
 
-def _without_repeats(earlier: list[Message], request: list[Message]) -> list[Message]:
+def _without_noise(messages: list[Message], current: set[Message]) -> list[Message]:
+    """Of earlier turns, drops short remarks and commands that simply worked. A repeat stands where it is last."""
+    runs = [message for message in messages if message.role == ev.RUN]
+    failed = {run.text for run in runs if run.about}
+    wanted = {*current, *runs[-LAST_FEW:], *(run for run in runs if run.text in failed)}
+    last_of = {(message.text, message.about): message for message in messages if message.role in (ev.RUN, ev.ATTACHED)}
+
+    def is_noise(message: Message) -> bool:
+        if message.role == ev.REMARK:
+            return message not in current and len(message.text) < _LEAST_REMARK
+        if message.role in (ev.RUN, ev.ATTACHED):
+            is_repeated = last_of[message.text, message.about] is not message
+            return is_repeated or (message.role == ev.RUN and message not in wanted)
+        return False
+
+    return [message for message in messages if not is_noise(message)]
+
+
+def _essential(messages: list[Message]) -> list[Message]:
     """The last time that something was said is the one that counts, since later words win."""
-    seen = set(map(_meaning, request))
+    seen = set()
     kept = []
-    for message in reversed(earlier):
-        meaning = _meaning(message)
+    for message in filter(is_users, reversed(messages)):
+        meaning = message.text, message.about if message.answers else None
+        is_bare = message.role != ev.TASK and not message.answers and wording.is_bare(message.text)
         # The same refusal refuses something else each time.
-        if meaning not in seen or wording.holds_refusal(message.text):
+        if wording.holds_refusal(message.text) or not (is_bare or meaning in seen):
             kept.append(message)
         seen.add(meaning)
     return kept[::-1]
-
-
-def _meaning(message: Message) -> tuple[str, str | None]:
-    return " ".join(message.text.split()), message.about if message.answers else None

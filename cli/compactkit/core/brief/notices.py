@@ -10,15 +10,19 @@ from compactkit.core.text import counted, one_line, printable
 
 _PREFIX = "compactkit: "
 _QUOTE_WIDTH = 60
+_LISTED_WIDTH = 200
 _MOST_QUOTES = 3
 _LEFT_OUT_WIDTH = 500
 _ADVICE_FOR_THE_MODEL = r" \(read (?:it|them)\)"
 _OUTCOMES = {
+    pins.LISTED: "found",
     pins.PINNED: "pinned",
     pins.UNPINNED: "unpinned",
     pins.UNMATCHED: "no pin matches",
+    pins.FORGOTTEN: "forgot, with the replies,",
+    pins.NOT_FOUND: "no message holds",
     pins.PASTED: "ignored as pasted data:",
-    pins.OVER_LIMIT: f"only {pins.MAX_UNPINS} unpin lines count in a session, so ignored",
+    pins.OVER_LIMIT: f"only {pins.MAX_REMOVALS} unpin and forget lines count in a session, so ignored",
 }
 
 
@@ -44,12 +48,15 @@ def after_prompt(state: pins.Pins, *, has_failed: bool, program: str | None) -> 
     """What the last message did to the pins. Empty if it did nothing."""
     if not state.changes:
         return ""
-    line = "; ".join(f"{_OUTCOMES[outcome]} {_quoted(texts)}" for outcome, texts in state.changes.items())
+    if pins.LISTED in state.changes and not has_failed:
+        listed = [f'"{one_line(text, _LISTED_WIDTH)}"' for text in state.by_text]
+        return _PREFIX + printable(f"{counted(len(listed), 'pin')}: {_listed(listed)}" if listed else "no pins")
+    line = "; ".join(f"{_OUTCOMES[outcome]} {_quoted(texts)}" for outcome, texts in state.changes.items() if texts)
     if has_failed:
         line += f"; the earlier pins could not be read. {_run(program, 'doctor')}."
     else:
         line += f" ({counted(len(state.by_text), 'pin')})"
-    return _PREFIX + printable(line)
+    return _PREFIX + printable(line.removeprefix("; "))
 
 
 def _quoted(texts: list[str]) -> str:

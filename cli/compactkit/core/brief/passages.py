@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from compactkit.core.brief import judge
-from compactkit.core.brief.prose import CODE, OUTPUT, PROSE, kind_of
+from compactkit.core.brief.prose import CODE, PROSE, kind_of
 from compactkit.core.brief.sentences import sentence_spans, sentences
 
 RUN_ON = 600
@@ -15,8 +15,6 @@ _SHORT_LINE = 200
 """A line up to this long is one passage, since its second sentence may be the exception to its first."""
 _LINE = re.compile(r"^.*\S", re.MULTILINE)
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
-_SKILL_START = re.compile(r"^(?:Base directory for this skill:|---\nname: |<skill>)", re.MULTILINE)
-_SKILL_END = re.compile(r"^(?:ARGUMENTS: |</skill>)", re.MULTILINE)
 _DANGLING_NEGATIONS = ("not", "never", "n't", "n’t")
 _SENTENCE_ENDS = tuple(".!?。！？।")
 
@@ -41,7 +39,7 @@ class Passage:
         if self.kind != PROSE:
             return judge.NO_INSTRUCTION
         heading = self.heading.text[-_SHORT_LINE:] if self.heading else ""
-        return max(map(judge.strength, sentences(f"{heading}\n{self.text}")))
+        return max(judge.strength(sentence, lasting_only=False) for sentence in sentences(f"{heading}\n{self.text}"))
 
 
 def passages_of(text: str, most_read: int) -> list[Passage]:
@@ -86,27 +84,16 @@ def _read(text: str, start: int, end: int) -> list[Passage]:
 
 def _lines(text: str, start: int, end: int) -> Iterator[Passage]:
     part = text[start:end]
-    skill = _skill_in(part)
     is_fenced = False
     for match in _LINE.finditer(part):
         line = match[0]
         is_fence = line.lstrip().startswith("```") and line.count("```") == 1
-        kind = OUTPUT if match.start() in skill else kind_of(line)
+        kind = kind_of(line)
         if kind == PROSE and (is_fenced or is_fence):
             kind = CODE
         if is_fence:
             is_fenced = not is_fenced and part.find("```", match.end()) >= 0
         yield Passage(start + match.start(), line, kind)
-
-
-def _skill_in(text: str) -> range:
-    """Where the text of a skill stands. It reads as prose, but the user did not write it."""
-    opening = _SKILL_START.search(text)
-    start = opening.start() if opening else 0
-    closing = _SKILL_END.search(text, start)
-    if closing:
-        return range(start, closing.start())
-    return range(start, len(text)) if opening else range(0)
 
 
 def _unwrapped(text: str, lines: Iterator[Passage]) -> Iterator[Passage]:

@@ -1,115 +1,140 @@
-"""`pin:` and `unpin:` lines. They are read from the log, so they need no state."""
+"""`pin:`, `unpin:` and `forget:` lines. They are read from the log, so they need no state."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 
-from compactkit.core.events import COMMAND, PLAN, TASK, Message
+from compactkit.core.events import AGENTS_SIDE, COMMAND, PLAN, TASK, Message
 
-MAX_UNPINS = 200
-"""Each is compared with every pin. Any beyond these stay in the history as ordinary lines."""
+MAX_REMOVALS = 200
+"""Each `unpin:` or `forget:` searches all that came before. Any beyond these stay in the history as ordinary lines."""
 _MOST_WORDS = 30
-# An indented line is pasted text, such as YAML with a `pin:` key. hooks/hook-pins.* must let each such line through.
-_PIN_LINE = r"(?i) ?(?:[-*•] |\d\d?[.)] )?(?P<label>(?P<un>un)?pin) ?[:：]\s*(?P<value>\S.*)"
-
+# An indented line is pasted text, such as YAML with a `pin:` key. The launchers must let each such line through.
+_PIN_LINE = r"(?im)^ ?(?:[-*•] |\d\d?[.)] )?(?P<label>pin|unpin|forget) ?[:：][^\S\n]*(?P<value>\S.*)"
+_FENCE = r"^(?P<fence>```|~~~)(?P<after>.*)"
 _FIELD = r"\s*(?:[-*•] )?(\w[\w-]*(?: [\w-]+){0,2}) ?[:：]\s*\S"
 """A line of a record, such as `Pin-Priority: 900`."""
 _WORD_LETTER = "[0-9a-z\u00df-\u06ff]"
 """Of the scripts that put spaces between words, in folded case."""
+_LONGEST_LIST_REQUEST = 8
 
 PINNED, UNPINNED, UNMATCHED, OVER_LIMIT, PASTED = "pinned", "unpinned", "unmatched", "over limit", "pasted"
+FORGOTTEN, NOT_FOUND, LISTED = "forgotten", "not found", "listed"
 
 
 class Pins:
     def __init__(self, messages: Iterable[Message] = ()) -> None:
         self.by_text: dict[str, Message] = {}
+        self.forgotten: set[Message] = set()
         self.changes: dict[str, list[str]] = {}
         """What the last message did: for each outcome, the texts that it concerned."""
-        self._unpins = 0
+        self._earlier: list[Message] = []
+        self._removals = 0
         for message in messages:
             self.take(message)
 
     def take(self, message: Message) -> str:
-        """Acts on the message's pin and unpin lines, and returns its other lines. A command loses its name."""
+        """Acts on the message's pin lines, and returns its other lines. A command loses its name."""
         self.changes = {}
-        if message.role in (TASK, PLAN):
-            return message.text
-        if message.role != COMMAND:
-            return self._take_lines(message, message.text)
-        if not message.text.startswith("/"):
-            return message.text
-        return self._take_lines(message, message.text.partition(" ")[2])
+        is_slash_command = message.role == COMMAND and message.text.startswith("/")
+        text = message.text.partition(" ")[2] if is_slash_command else message.text
+        if message.may_pin and (is_slash_command or message.role not in (TASK, PLAN, COMMAND, *AGENTS_SIDE)):
+            text = self._take_lines(message, text)
+        if FORGOTTEN in self.changes and not text.strip():  # or the agent's "I will forget it" would bring it back
+            self.forgotten.add(message)
+        self._earlier.append(message)
+        return text
 
     def _take_lines(self, message: Message, text: str) -> str:
-        if not message.may_pin or "pin" not in text.lower():
+        if len(text) <= _LONGEST_LIST_REQUEST and text.replace(" ", "").strip().lower() in ("pin:", "pin："):
+            self.changes[LISTED] = list(self.by_text)
+            return ""
+        if ":" not in text and "：" not in text:
             return text
         rest = []
+        taken_until = 0
         in_code_fence = False
-        lines = text.split("\n")
-        for index, line in enumerate(lines):
-            if _is_fence(line):
-                in_code_fence = not in_code_fence
-            match = None if in_code_fence else re.match(_PIN_LINE, line)
-            if not match:
-                rest.append(line)
-            elif _is_data(match, beside=[*lines[index - 1 : index], *lines[index + 1 : index + 2]]):
-                self._note(PASTED, line.strip())
-                rest.append(line)
-            elif not match["un"]:
-                self._pin(message.with_text(match["value"].strip()))
-            elif not self._unpin(match["value"]):
-                rest.append(line)
-        return "\n".join(rest)
+        for match in re.finditer(f"{_PIN_LINE}|{_FENCE}", text):
+            if match["fence"]:
+                # A line such as ```code``` opens and closes at once.
+                in_code_fence ^= match["fence"] not in match["after"].lstrip("`~")
+            elif not in_code_fence and self._act_on(match, message):
+                rest.append(text[taken_until : match.start()])
+                taken_until = match.end() + len("\n")
+        return "".join([*rest, text[taken_until:]])
 
-    def _pin(self, pin: Message) -> None:
-        self.by_text.pop(pin.text, None)  # said again, it becomes the newest
-        self.by_text[pin.text] = pin
-        self._note(PINNED, pin.text)
-
-    def _unpin(self, text: str) -> bool:
-        """Takes back each pin that holds all of these words. False if there is none."""
-        self._unpins += 1
-        words = [word.strip(".,;!\"'“”") for word in text.casefold().split()[:_MOST_WORDS]]
-        if self._unpins > MAX_UNPINS or not any(words):
-            self._note(OVER_LIMIT if self._unpins > MAX_UNPINS else UNMATCHED, text)
+    def _act_on(self, line: re.Match[str], message: Message) -> bool:
+        """False if the line does nothing, and so stays in the history."""
+        label, value = line["label"].lower(), line["value"].strip()
+        if _is_data(line):
+            self._note(PASTED, line[0].strip())
             return False
-        matching = [pin for pin in self.by_text if all(_holds_word(word, pin.casefold()) for word in words)]
+        if label == "pin":
+            self.by_text.pop(value, None)  # said again, it becomes the newest
+            self.by_text[value] = message.with_text(value)
+            self._note(PINNED, value)
+            return True
+        self._removals += 1
+        if self._removals > MAX_REMOVALS:
+            self._note(OVER_LIMIT, value)
+            return False
+        words = [word.strip(".,;!\"'“”") for word in value.casefold().split(maxsplit=_MOST_WORDS)]
+        has_removed = self._unpin(words)
+        if label == "forget":
+            has_removed |= self._forget(words)
+        if not has_removed:
+            self._note(UNMATCHED if label == "unpin" else NOT_FOUND, value)
+        return has_removed
+
+    def _unpin(self, words: list[str]) -> bool:
+        matching = [pin for pin in self.by_text if _holds(pin, words)]
         for pin in matching:
             del self.by_text[pin]
             self._note(UNPINNED, pin)
-        if not matching:
-            self._note(UNMATCHED, text)
+        return bool(matching)
+
+    def _forget(self, words: list[str]) -> bool:
+        remembered = (message for message in self._earlier if message not in self.forgotten)
+        matching = [message for message in remembered if _holds(f"{message.about or ''} {message.text}", words)]
+        self.forgotten.update(matching)
+        for message in sorted(matching, key=lambda message: message.role in AGENTS_SIDE):
+            self._note(FORGOTTEN, message.text)
         return bool(matching)
 
     def _note(self, outcome: str, text: str) -> None:
         self.changes.setdefault(outcome, []).append(text)
 
 
-def _is_fence(line: str) -> bool:
-    """A line such as ```code``` opens and closes at once."""
-    return line.startswith(("```", "~~~")) and line[:3] not in line.lstrip("`~")
-
-
 def as_pasted(text: str) -> str:
-    """For text that the log marks as pasted: quotes the lines that would pin or unpin."""
-    if "pin" not in text.lower():
-        return text
-    return "\n".join(f"> {line}" if re.match(_PIN_LINE, line) else line for line in text.split("\n"))
+    """For text that the log marks as pasted: quotes the lines that would pin, unpin or forget."""
+    return re.sub(_PIN_LINE, r"> \g<0>", text)
 
 
-def _is_data(pin: re.Match[str], beside: list[str]) -> bool:
+def _is_data(line: re.Match[str]) -> bool:
     """Whether the line is a card's PIN, or a field of a pasted record such as apt's preferences."""
-    label, pieces = pin["label"], pin["value"].split()[:_MOST_WORDS]
+    label, pieces = line["label"], line["value"].split(maxsplit=_MOST_WORDS)
     words = [piece for piece in pieces if re.fullmatch(r"[^\d=]+", piece) and any(map(str.isalpha, piece))]
-    if not words and not pin["un"] and not (label.islower() and any(map(str.isalpha, pin["value"]))):
+    is_typed_name = label.islower() and any(map(str.isalpha, line["value"]))
+    if label.lower() == "pin" and not (words or is_typed_name):
         return True
-    fields = [re.match(_FIELD, line) for line in beside if not re.match(_PIN_LINE, line)]
+    fields = [re.match(_FIELD, other) for other in _lines_beside(line) if not re.match(_PIN_LINE, other)]
     # A record spells its labels alike, so `pin:` beside `Note:` was typed.
     alike = [field for field in fields if field and field[1].islower() == label.islower()]
     is_prose = 2 * len(words) > len(pieces)
     return len(alike) > 1 or (bool(alike) and not is_prose)
 
 
-def _holds_word(word: str, text: str) -> bool:
-    return word in text and bool(re.search(f"(?<!{_WORD_LETTER}){re.escape(word)}(?!{_WORD_LETTER})", text))
+def _lines_beside(line: re.Match[str]) -> tuple[str, str]:
+    text, end_of_last = line.string, max(0, line.start() - 1)
+    end_of_next = text.find("\n", line.end() + 1)
+    before = text[text.rfind("\n", 0, end_of_last) + 1 : end_of_last]
+    return before, text[line.end() + 1 : end_of_next if end_of_next >= 0 else None]
+
+
+def _holds(text: str, words: list[str]) -> bool:
+    """Whether each of the words stands in the text, whole."""
+    text = text.casefold()
+    if not any(words) or not all(word in text for word in words):
+        return False
+    return all(re.search(f"(?<!{_WORD_LETTER}){re.escape(word)}(?!{_WORD_LETTER})", text) for word in words if word)

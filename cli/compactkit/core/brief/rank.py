@@ -1,96 +1,94 @@
 """Chooses among the user's messages when they do not all fit, even trimmed.
 
-Questions are left out first, then other remarks, then instructions and answers: each kind longest first.
-That order and _GIST were chosen on model-labelled real sessions. Measure any change with scripts/score_sessions.py.
+Questions are left out first, then other remarks, then instructions and answers, and refusals last: each kind longest
+first. That order and _GIST were chosen on model-labelled real sessions. Measure changes with scripts/score_sessions.py.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
 
 from compactkit.core.brief import judge
-from compactkit.core.brief.fitting import MOST_LONG_MESSAGES, line_size
+from compactkit.core.brief.fitting import MOST_LONG_MESSAGES
+from compactkit.core.brief.lines import users_size
 from compactkit.core.brief.sentences import sentences
+from compactkit.core.dialogue import wording
 from compactkit.core.events import Message
 
 _GIST = 400
 """A longer message competes with a gist of at most this many characters, and comes whole only if room is left."""
+_ELSEWHERE, _QUESTION, _REMARK, _INSTRUCTION, _REFUSAL, _NEWEST = range(6)
+_LEAST_SUBJECT = 4
+_MOST_MENTIONS = 3
+"""A word of at least four letters that no more messages than this hold is taken for their common subject."""
 
 
 class _Candidate:
-    def __init__(self, message: Message, whole: str, most_read: int) -> None:
+    def __init__(self, message: Message, text: str) -> None:
         self.message = message
-        self.text = whole
-        self._instructs: bool | None = None
-        if len(message.text) > _GIST:
-            self.text, self._instructs = gist_of(message.text, most_read)
-        self.cost = line_size(message, self.text)
+        self.text = gist_of(text) if len(text) > _GIST else text
+        self.cost = users_size(message, self.text)
+        self.rank = self._kind(), -self.cost
+        """The lowest is left out first."""
 
-    def instructs_or_answers(self) -> bool:
-        """Judged on demand: a history that is a little over budget needs few of its messages judged."""
-        if self._instructs is None:
-            self._instructs = any(map(judge.strength, sentences(self.text)))
-        return self._instructs or self.message.answers
+    def _kind(self) -> int:
+        orders = [sentence for sentence in sentences(self.text) if judge.strength(sentence, lasting_only=False)]
+        if any(map(judge.holds_negation, orders)) or wording.holds_refusal(self.text):
+            return _REFUSAL
+        if orders or self.message.answers:
+            return _INSTRUCTION
+        return _QUESTION if judge.is_question(self.text) else _REMARK
 
 
-def choose(texts: dict[Message, str], room: int, elsewhere: Collection[Message], most_read: int) -> dict[Message, str]:
-    """The text to show of each message that is kept. Those in `elsewhere` get only the room that the others leave."""
-    spare = set(elsewhere)
-    chosen: dict[Message, str] = {}
-    for is_spare in (False, True):
-        messages = [message for message in texts if (message in spare) == is_spare]
-        kept = _keep([_Candidate(message, texts[message], most_read) for message in messages], room)
-        room -= sum(candidate.cost for candidate in kept)
-        chosen.update((candidate.message, candidate.text) for candidate in kept)
-        room = _restore(chosen, texts, room)
+def choose(texts: dict[Message, str], room: int, elsewhere: Collection[Message]) -> dict[Message, str]:
+    """The text to show of each message that is kept. The model still has those in `elsewhere`."""
+    candidates = [_Candidate(message, text) for message, text in texts.items()]
+    for candidate in candidates[-1:]:  # the request in progress often refers to it
+        candidate.rank = _NEWEST, 0
+    _protect_corrections(candidates)
+    for candidate in candidates:
+        if candidate.message in elsewhere:
+            candidate.rank = _ELSEWHERE, -candidate.cost
+    chosen = {}
+    # Of two with one rank the newer comes first. Stopping at the first that does not fit keeps every correction.
+    for candidate in sorted(candidates, key=lambda candidate: candidate.rank)[::-1]:
+        if candidate.cost > room:
+            break
+        if candidate.text or candidate.message.about:
+            chosen[candidate.message] = candidate.text
+            room -= candidate.cost
+    _restore(chosen, texts, room)
     return chosen
 
 
-def _keep(candidates: list[_Candidate], room: int) -> list[_Candidate]:
-    """In their order."""
-    kept = {candidate for candidate in candidates if candidate.text or candidate.message.about}
-    room -= sum(candidate.cost for candidate in kept)
-    dropped = []
-    for candidate in _least_wanted_first(candidates):
-        if room >= 0:
-            break
-        if candidate in kept:
-            kept.remove(candidate)
-            dropped.append(candidate)
-            room += candidate.cost
-    # The last one to go may have freed more room than was needed.
-    for candidate in reversed(dropped):
-        if candidate.cost <= room:
-            kept.add(candidate)
-            room -= candidate.cost
-    return [candidate for candidate in candidates if candidate in kept]
+def _protect_corrections(candidates: list[_Candidate]) -> None:
+    """A later message on the same subject may take an instruction back, so it ranks at least as high as that."""
+    words = [{word for word in judge.words_of(one.text) if len(word) >= _LEAST_SUBJECT} for one in candidates]
+    mentions = Counter(word for own in words for word in own)
+    rank_by_subject: dict[str, tuple[int, int]] = {}
+    for index, candidate in enumerate(candidates):
+        subjects = [word for word in words[index] if mentions[word] <= _MOST_MENTIONS]
+        earlier = [rank_by_subject[word] for word in subjects if word in rank_by_subject]
+        if index and wording.points_at_the_last(candidate.text):
+            earlier.append(candidates[index - 1].rank)
+        candidate.rank = max([candidate.rank, *earlier])
+        rank_by_subject.update(dict.fromkeys(subjects, candidate.rank))
 
 
-def _least_wanted_first(candidates: list[_Candidate]) -> Iterator[_Candidate]:
-    """Some come more than once. Of two of the same kind and length, the older comes first."""
-    longest_first = sorted(candidates[:-1], key=lambda candidate: -candidate.cost)
-    questions = [candidate for candidate in longest_first if judge.is_question(candidate.message.text)]
-    yield from (candidate for candidate in questions if not candidate.instructs_or_answers())
-    yield from (candidate for candidate in longest_first if not candidate.instructs_or_answers())
-    yield from longest_first
-    yield from candidates[-1:]  # the newest, to which the request in progress often refers
-
-
-def _restore(chosen: dict[Message, str], texts: dict[Message, str], room: int) -> int:
-    """Puts whole messages in place of their gists, the cheapest first. Returns the room that is left."""
-    newest_first = reversed(chosen.items())  # the order in which a tie is settled
-    costs = {message: len(texts[message]) - len(text) for message, text in newest_first if text != texts[message]}
+def _restore(chosen: dict[Message, str], texts: dict[Message, str], room: int) -> None:
+    """Puts whole messages in place of their gists, the cheapest first, and the newest of those that cost the same."""
+    cut = [message for message in reversed(texts) if chosen.get(message, texts[message]) != texts[message]]
+    costs = {message: users_size(message, texts[message]) - users_size(message, chosen[message]) for message in cut}
     for message in sorted(costs, key=costs.__getitem__):
         if costs[message] <= room:
             chosen[message] = texts[message]
             room -= costs[message]
-    return room
 
 
 @lru_cache(maxsize=MOST_LONG_MESSAGES)  # a page may be laid out several times
-def gist_of(text: str, most_read: int) -> tuple[str, bool]:
-    """A long message's instructions, or failing those its opening, and whether it has any."""
+def gist_of(text: str) -> str:
     from compactkit.core.brief import excerpt  # its patterns take time to compile
 
-    return excerpt.gist(text, _GIST, most_read)
+    return excerpt.gist(text, _GIST)

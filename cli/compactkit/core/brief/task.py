@@ -6,22 +6,22 @@ from compactkit.core.brief.pins import Pins
 from compactkit.core.conversation import Conversation
 from compactkit.core.dialogue import wording
 from compactkit.core.events import COMMAND, INTERJECTION, PLAN, TASK, Message
-from compactkit.core.text import one_line
 
 IN_PROGRESS, LATEST, ASSIGNED = "The request in progress", "The latest request", "Your task"
 UNASKED = "This turn"
 _DO_NOT_REDO = "do not redo what is finished"
 _PLAN_APPROVED = "The user approved your plan, so carry it out. That ends any earlier request to plan only."
 _ANSWERED = "Act on this answer. It may settle how to go on with the user's request before it, if that is unfinished."
-_MAX_REPLY_SHOWN = 60
 
 
 class CurrentTask:
-    def __init__(self, conversation: Conversation) -> None:
+    def __init__(self, conversation: Conversation, messages: list[Message]) -> None:
+        """`messages` are the user's, less those that were forgotten."""
         self._conversation = conversation
-        self._messages = conversation.messages
+        self._messages = messages
         self.start = 0 if conversation.is_subagent else self._find_start()
         """The index of the message that set the task. With no such message, the number of messages."""
+        self.message = messages[self.start] if self.start < len(messages) else None
         self.title = self._find_title()
         self.note = self._find_note()
         """What the model should know of the task besides the user's words."""
@@ -52,7 +52,7 @@ class CurrentTask:
         if message.answers:  # "continue" leaves the task as it was, whatever it answers
             return not wording.says_go_on(message.text) and not wording.is_only_thanks(message.text)
         text = Pins().take(message).strip()
-        return not wording.is_bare(text) and not text.lower().startswith("unpin")
+        return not wording.is_bare(text) and not text[: len("forget:")].lower().startswith(("unpin", "forget:"))
 
     def _is_active_goal(self, message: Message) -> bool:
         goal = self._conversation.goal.text
@@ -74,10 +74,8 @@ class CurrentTask:
         later_turns = [message for message in since if message.role != INTERJECTION]
         if not self._is_in_open_turn(last) or (later_turns and later_turns[-1].role == COMMAND):
             return f"{LATEST} (its turn is over: do not redo it unless asked)"
-        replies = [turn.text for turn in later_turns if turn.role != COMMAND and not wording.says_go_on(turn.text)]
-        if replies:
-            reply = one_line(replies[-1], _MAX_REPLY_SHOWN)
-            return f"{LATEST} (you replied, and the user then said “{reply}”: {_DO_NOT_REDO})"
+        if any(turn.role != COMMAND and not wording.says_go_on(turn.text) for turn in later_turns):
+            return f"{LATEST} (you have replied to it: {_DO_NOT_REDO})"
         if end.line > last.line:
             return f"{LATEST} (the log does not show whether you have finished it: {_DO_NOT_REDO})"
         return IN_PROGRESS

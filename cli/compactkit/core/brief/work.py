@@ -6,24 +6,16 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from compactkit.core import platform
+from compactkit.core import platform, repository
 from compactkit.core.brief.fit import Fit
+from compactkit.core.brief.lines import as_block
 from compactkit.core.conversation import Conversation
+from compactkit.core.events import PROMPT
 from compactkit.core.git import Git
 from compactkit.core.project import Options, Refused
-from compactkit.core.text import counted, first_lines, one_line
+from compactkit.core.text import counted, first_lines, flattened, one_line
 
-_NOISE_ENDINGS = (
-    ".lock",
-    ".lockb",
-    "-lock.json",
-    "-lock.yaml",
-    "shrinkwrap.json",
-    "go.sum",
-    ".min.js",
-    ".min.css",
-    ".map",
-)
+_NOISE_ENDINGS = tuple(".lock .lockb -lock.json -lock.yaml shrinkwrap.json go.sum .min.js .min.css .map".split())
 _NOISE_FOLDERS = frozenset(("vendor", "vendored", "node_modules", "third_party", "third-party"))
 _DETAIL = ((30, 120), (12, 100), (5, 72), (3, 50), (1, 40), (0, 0))
 """How many items of each list to show, and how wide, from the most that is ever shown down to none."""
@@ -36,9 +28,8 @@ class WorkState:
     def __init__(self, root: str, cwd: str | None = None) -> None:
         self.root = root
         # An agent may work in a worktree below the root, which has a branch of its own.
-        folder = cwd if cwd and platform.below(root, cwd) and os.path.isdir(cwd) else root
-        self._status = Git(folder, "status", "--porcelain", "--branch", "-z", "--no-renames")
-        self._log = Git(folder, "log", "-5", "--no-show-signature", "--format=%h %s")
+        self._ask_git(cwd if cwd and platform.below(root, cwd) and os.path.isdir(cwd) else root)
+        self._worktree = ""
         self.branch = ""
         self.lists: dict[str, list[str]] = {}
         """The first few items of each list."""
@@ -49,11 +40,26 @@ class WorkState:
         self.withheld: list[str] = []
         """The included files, or parts of them, that exist and are not sent, each with the reason."""
 
+    def _ask_git(self, folder: str) -> None:
+        self._folder = folder
+        self._status = Git(folder, "status", "--porcelain", "--branch", "-z", "--no-renames")
+        self._log = Git(folder, "log", "-5", "--no-show-signature", "--format=%h %s")
+
     def gather(self, conversation: Conversation) -> None:
+        for path in conversation.edited[:1]:
+            self._follow_to_worktree(os.path.join(self.root, path))
         self._add_list("Last commits", self._log.records(b"\n"))
         self._add_list(_CHANGED, self._changed_files())
         self._add_list("Files you edited", (platform.below(self.root, path) or path for path in conversation.edited))
-        self._add_list("Open to-dos", conversation.todos.unfinished)
+        self._add_list(_todo_title(conversation), conversation.todos.unfinished)
+
+    def _follow_to_worktree(self, edited: str) -> None:
+        """The work is where the last edit was, if that is another worktree of this repository."""
+        top = repository.work_tree(edited)
+        is_same_repository = repository.main_checkout(edited) == repository.main_checkout(self.root)
+        if top and is_same_repository and top != repository.work_tree(self._folder):
+            self._worktree = f" (in the worktree {flattened(top)})"
+            self._ask_git(top)
 
     def include(self, options: Options) -> None:
         for name in options.include:
@@ -64,13 +70,13 @@ class WorkState:
             except (OSError, ValueError):
                 self._unreadable.append(name)
             else:
-                self.included[name] = file.text.strip()
+                self.included[name] = as_block(file.text)
                 self.withheld += file.loss(name)
 
-    def fit(self, room: int) -> Fit:
+    def fit(self, room: int, room_for_lists: int) -> Fit:
         for most, width in _DETAIL:
             text = "\n".join(self._lines(most, width))
-            if len(text) <= room:
+            if len(text) <= room_for_lists:
                 break
         fit = Fit(text[: max(0, room)])
         fit.omitting(any(total > most for total in self._totals.values()), "some work state")
@@ -104,7 +110,7 @@ class WorkState:
         self._totals[title] = len(self.lists[title]) + sum(1 for _ in items)
 
     def _lines(self, most: int, width: int) -> list[str]:
-        lines = [f"Branch: {self.branch}"] if self.branch else []
+        lines = [f"Branch: {self.branch}{self._worktree}"] if self.branch else []
         for title, items in self.lists.items():
             shown = [one_line(item, width) for item in items[:most]]
             unshown = self._totals[title] - len(shown)
@@ -116,6 +122,13 @@ class WorkState:
         if self._noise and most:
             lines.append(f"Also changed: {counted(self._noise, 'lock, vendored or minified file')}")
         return lines
+
+
+def _todo_title(conversation: Conversation) -> str:
+    """Agents often finish their to-dos without ticking them off."""
+    updated = conversation.todos.line
+    since = sum(said.role == PROMPT and not said.file and said.line > updated for said in conversation.messages)
+    return f"To-dos from {counted(since, 'request')} ago, which may be done" if updated and since else "Open to-dos"
 
 
 def _is_noise(path: str) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from compactkit.core.brief.fitting import GAP
+from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.pins import PINNED, UNPINNED, Pins
 from compactkit.core.events import COMMAND, PLAN, TASK, Compaction, Message
 from compactkit.core.text import flattened

@@ -2,15 +2,17 @@
 
 import re
 
-from compactkit.core.brief.fitting import GAP, labelled
+from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.sentences import sentences
 from compactkit.core.events import Compaction
 from compactkit.core.text import flattened
 from compactkit.history.show.said import SHORT, Point, Said
 
 _LINE_MARKS = re.compile(r"^(?:[ \t]*[-*•>] )+", re.MULTILINE)
-_LABEL = re.compile(r"^\((?:\w+ \w+: “.{0,1000}?”|[^()\n]{1,80})\) (?:[-*•>] )?", re.MULTILINE)
-"""What the brief puts before a message, such as the question that it answers."""
+_LABEL = re.compile(
+    r"^(?:(?:User|Task) ?)?(?:\((?:\w+ \w+: “.{0,1000}?”|[^()\n]{1,80})\))?:? (?:[-*•>] )?", re.MULTILINE
+)
+"""What the brief puts before a message: its speaker, and the question that it answers."""
 _NOT_SENT = ("missing", "failed")
 
 
@@ -23,6 +25,7 @@ class LoggedBrief:
     def holds(self, said: Said) -> bool:
         """All of a short message. The brief may cut a long one down to its opening or its instructions."""
         found = [sentence in self.sentences for sentence in marks_of(said)]
+        found += map(self.holds_point, said.answered[:1])
         return all(found) if len(said.message.text) <= SHORT else any(found)
 
     def holds_point(self, point: Point) -> bool:
@@ -40,9 +43,8 @@ def logged_brief(event: Compaction) -> LoggedBrief | None:
 
 def marks_of(said: Said) -> list[str]:
     """The sentences by which a message is recognised in a brief."""
-    message = said.message
-    text = labelled(message, message.text) if said.answered else message.text
-    if len(message.text) <= SHORT:
+    text = said.message.text
+    if len(text) <= SHORT:
         return _flat_sentences(_LINE_MARKS.sub("", text))
     strongest = max(said.points, key=lambda point: point.strength)
     opening = _flat_sentences(_LINE_MARKS.sub("", text[:SHORT]))[:1]

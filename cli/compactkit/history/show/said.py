@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from compactkit.core.brief import fitting, judge
+from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.passages import passages_of
 from compactkit.core.brief.prose import PROSE
 from compactkit.core.brief.sentences import sentences
@@ -115,6 +116,6 @@ def _sentences_of(text: str) -> Iterator[Point]:
             continue
         is_users = passage.kind == PROSE and not passage.text.lstrip().startswith(">")
         heading = passage.heading.text[-_LONGEST_POINT:] if passage.heading else ""
-        for sentence in sentences(re.sub(r"\s+", " ", passage.text).replace(fitting.GAP, "\n")):
+        for sentence in sentences(re.sub(r"\s+", " ", passage.text).replace(GAP, "\n")):
             strength = max(judge.strength(sentence), judge.strength(heading)) if is_users else judge.NO_INSTRUCTION
             yield _point(sentence, strength)

@@ -1,0 +1,172 @@
+"""Writes the conversation in order, with each speaker marked. The user's words get room first."""
+
+from __future__ import annotations
+
+from binascii import crc32
+from collections.abc import Collection
+from functools import cached_property
+
+from compactkit.core import events as ev
+from compactkit.core.brief import agents_side, fitting, lines
+from compactkit.core.brief.agents_side import Note
+from compactkit.core.brief.fit import Fit
+from compactkit.core.brief.messages import SortedMessages, is_users
+from compactkit.core.conversation import Conversation
+from compactkit.core.events import Message
+from compactkit.core.project import BOTH_SIDES, NO_HISTORY
+from compactkit.core.text import counted
+
+_EARLIER = (
+    "## The conversation so far, oldest first\nThis is history: do nothing in it again. The user's standing "
+    "instructions hold, later ones win, and an approval covers only what it answered.\n"
+)
+_NOTES = 'Only "User" lines are the user\'s. The others, and quotes in brackets, are notes that may be out of date.'
+_KEPT = "You still have some of the user's messages elsewhere. Here they may be cut, and they are already answered."
+_SHORT_ANSWER = 80
+"""A message up to this long seldom makes sense without the reply before it."""
+
+
+class Dialogue:
+    def __init__(self, conversation: Conversation, history: str = BOTH_SIDES, agent: str = lines.YOU) -> None:
+        self.sorted = SortedMessages(conversation)
+        self._history = history
+        self._agent = agent
+        self._answered = conversation.answered
+        self._messages = self.sorted.in_order
+        self._essential = set(self.sorted.essential)
+        self._elsewhere: set[Message] = set()
+        self._is_surely_elsewhere = False
+
+    def point_to(self, kept: Collection[Message], *, surely: bool) -> None:
+        """The model still has these messages. The user's are then cut to their start, to show what was answered."""
+        originals = set(kept)
+        self._elsewhere = {message for message in self._messages if self.sorted.original[message] in originals}
+        self._is_surely_elsewhere = surely
+        if surely:
+            self._messages = [one for one in self._messages if is_users(one) or one not in self._elsewhere]
+            while self._messages and self._messages[-1] in self._elsewhere:  # nothing here answers these
+                self._messages.pop()
+
+    def keep_only(self, keys: Collection[str]) -> None:
+        """For the rest of a brief whose first part has been sent."""
+        wanted = [message for message in self._messages if key_of(message) in keys]
+        self._messages = self._messages[: self._messages.index(wanted[-1]) + 1] if wanted else []
+        sent = [self.sorted.original[message] for message in self._messages if key_of(message) not in keys]
+        self.point_to(sent, surely=True)
+        self._essential -= self._elsewhere
+
+    def users_size(self, *, only_request: bool = False) -> int:
+        """The room that the user's side needs."""
+        earlier, request = self._users
+        texts = fitting.trimmed_texts([] if only_request else earlier, request, self._cut_now(is_tight=False))
+        return fitting.total(texts) + (self._frame_size if texts else 0)
+
+    def fit(self, room: int) -> Fit:
+        room -= self._frame_size
+        earlier, request = self._users
+        texts = fitting.trimmed_texts(earlier, request, self._cut_now(is_tight=False))
+        if fitting.total(texts) + agents_side.size(self._notes.values()) > room:
+            texts = fitting.trimmed_texts(earlier, request, self._cut_now(is_tight=True), is_tight=True)
+        if fitting.total(texts) > room:
+            texts = fitting.chosen_texts(texts, request, room, self._elsewhere)
+            notes = {}
+        else:
+            notes = agents_side.fit(list(self._notes.values()), room - fitting.total(texts))
+        fit = self._written(texts, notes)
+        self._say_what_is_left_out(fit, texts, notes)
+        return fit
+
+    def _cut_now(self, is_tight: bool) -> Collection[Message]:
+        return self._elsewhere if is_tight or self._is_surely_elsewhere else ()
+
+    @cached_property
+    def _users(self) -> tuple[list[Message], list[Message]]:
+        """The user's earlier messages, and those of the current task."""
+        essential = [message for message in self._messages if message in self._essential]
+        earlier = [message for message in essential if message not in self.sorted.current]
+        request = [message for message in essential if message in self.sorted.current]
+        return [] if self._history == NO_HISTORY else earlier, request
+
+    @cached_property
+    def _notes(self) -> dict[Message, Note]:
+        """All but the user's essential messages."""
+        if self._history != BOTH_SIDES:
+            return {}
+        notes = {}
+        for message in self._messages:
+            if message not in self._essential:
+                text = fitting.start_of(message.text) if message in self._elsewhere else message.text
+                notes[message] = Note(message, text, self._agent, is_current=message in self.sorted.current)
+        spoken = [message for message in self._messages if is_users(message) or message.role == ev.REPLY]
+        for reply, answer in zip(spoken, spoken[1:]):
+            if reply.role != ev.REPLY:
+                continue
+            is_quoted = self._reply_quoted_by(answer) is reply
+            notes[reply].is_favoured = is_quoted or len(answer.text) <= _SHORT_ANSWER
+            notes[reply].quote_size = len(lines.label_of(answer)) if is_quoted and answer in self._essential else 0
+        for reply in [message for message in spoken if message.role == ev.REPLY][-1:]:
+            notes[reply].is_favoured = True
+        return notes
+
+    def _reply_quoted_by(self, message: Message) -> Message | None:
+        return self._answered.get(self.sorted.original[message])
+
+    @property
+    def _frame_size(self) -> int:
+        task = self.sorted.task
+        return sum(len(text) + len("\n\n## ") for text in (_EARLIER, _NOTES, self._kept_note, task.title, task.note))
+
+    @property
+    def _kept_note(self) -> str:
+        return _KEPT if self._elsewhere else ""
+
+    def _written(self, texts: dict[Message, str], notes: dict[Message, str]) -> Fit:
+        whole = {message for message, line in notes.items() if line == self._notes[message].line}
+        earlier: list[str] = []
+        request: list[str] = []
+        fit = Fit("").holding(len(texts), "message")
+        for message in self._messages:
+            needs_quote = self._reply_quoted_by(message) not in whole
+            if message in texts:
+                line = lines.users_line(message, texts[message], needs_quote)
+            elif message not in notes:
+                continue
+            elif needs_quote or message not in whole:
+                line = notes[message]
+            else:
+                line = lines.users_line(message, message.text, with_label=False)
+            (request if message in self.sorted.current else earlier).append(line)
+            fit.parts[key_of(message)] = texts.get(message, line)
+        task = self.sorted.task
+        if task.note:
+            request.append(task.note)
+        has_notes = bool(notes) or any(message.answers for message in texts)
+        blocks = [
+            " ".join(filter(None, [_NOTES if has_notes else "", self._kept_note])),
+            _EARLIER + "\n".join(earlier) if earlier else "",
+            f"## {task.title}\n" + "\n".join(request) if request else "",
+        ]
+        fit.text = "\n\n".join(filter(None, blocks))
+        return fit
+
+    def _say_what_is_left_out(self, fit: Fit, texts: dict[Message, str], notes: dict[Message, str]) -> None:
+        def is_cut(message: Message) -> bool:
+            return message not in self._elsewhere and texts.get(message) != message.text
+
+        earlier, request = self._users
+        omitted = sum(is_cut(message) for message in earlier if message not in texts)
+        shortened = sum(is_cut(message) for message in earlier if message in texts)
+        if self._history == NO_HISTORY:
+            fit.omitting(self._essential - self.sorted.current, "earlier messages (history is off)")
+        fit.omitting(any(map(is_cut, request)), "part of the request")
+        fit.omitting(omitted, counted(omitted, "earlier message"))
+        fit.omitting(shortened, f"parts of {counted(shortened, 'long message')}")
+        is_whole = self._history == BOTH_SIDES and all(notes.get(one) == note.line for one, note in self._notes.items())
+        fit.never_sent = (
+            "tool output" if is_whole else f"{'some ' if notes else ''}replies and commands, and tool output"
+        )
+
+
+def key_of(message: Message) -> str:
+    """Tells messages apart without holding their words, in a log that may be rewritten meanwhile."""
+    return f"{crc32(f'{message.role} {message.text}'.encode(errors='replace')):08x}"
