@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -9,13 +10,15 @@ from hypothesis import strategies as st
 
 from compactkit.agents.claude.transcript import read
 from compactkit.core import platform
+from compactkit.core.conversation import NEWEST_KEPT
 from tests.support.checkpoints import assert_same_as_a_whole_read, assert_same_as_it_grows, read_with_checkpoint
 from tests.support.logs import ClaudeLog
 from tests.support.run import write
-from tests.support.steps import CLAUDE_STEPS, TEXTS
+from tests.support.steps import CLAUDE_STEPS, TEXTS, both_sides_of
 
 STEPS = st.lists(st.tuples(st.sampled_from(CLAUDE_STEPS), st.sampled_from(TEXTS)), min_size=8, max_size=30)
 FRACTION = st.floats(0, 1)
+KEPT = st.sampled_from([2, 3, 100])
 
 
 def log_of(steps, version="2.1.358"):
@@ -29,9 +32,10 @@ def checkpoints():
     return list(Path(platform.state_folder(os.environ)).glob("checkpoints/*"))
 
 
-@given(STEPS, st.lists(FRACTION, min_size=1, max_size=6), st.sampled_from(["2.1.72", "2.1.358"]))
-def test_a_growing_log(steps, cuts, version):
-    assert_same_as_it_grows(read, log_of(steps, version), cuts)
+@given(STEPS, st.lists(FRACTION, min_size=1, max_size=6), st.sampled_from(["2.1.72", "2.1.358"]), KEPT)
+def test_a_growing_log(steps, cuts, version, kept):
+    with mock.patch.dict(NEWEST_KEPT, dict.fromkeys(NEWEST_KEPT, kept)):
+        assert_same_as_it_grows(read, log_of(steps, version), cuts, findings=both_sides_of)
 
 
 @given(STEPS, STEPS, FRACTION)
@@ -73,10 +77,11 @@ def test_it_skips_what_it_has_seen_and_stores_no_words():
 
     seen, log = [], ClaudeLog().user("PRIVATE prompt").reply("PRIVATE question?").user("yes")
     for _ in range(100):
-        log.tool(output="PRIVATE output").tool("TaskList")
+        log.tool("Read", output="PRIVATE output").tool("TaskList")
+    log.tool(arguments={"command": "PRIVATE"}, output="PRIVATE", error=True).tool("Agent", output="PRIVATE")
     read_with_checkpoint(read, log.tool("TodoWrite", {"todos": [{"content": "PRIVATE"}]}).save())
     assert len(read_with_checkpoint(counting, log.user("More.").save()).messages) == 3
-    assert len(seen) < 10
+    assert len(seen) < 13
     (file,) = checkpoints()
     assert (b"PRIVATE" in file.read_bytes(), file.stat().st_mode & 0o077) == (False, 0)
 

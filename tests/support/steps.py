@@ -14,6 +14,13 @@ def copy_before_id(log, text):
     row |= {key: row.pop(key) for key in ("uuid", "timestamp", "cwd", "sessionId", "version")}
 
 
+def parallel_calls(log, name, text):
+    for call in ("a", "b"):
+        log.assistant({"type": "tool_use", "id": name + call, "name": "Bash", "input": {"command": name + call}})
+    for call in ("a", "b"):
+        log.user([{"type": "tool_result", "content": text, "is_error": True, "tool_use_id": name + call}])
+
+
 def rewind(log, name):
     prompts = [row for row in log.rows if row.get("type") == "user" and isinstance(row["message"]["content"], str)]
     log.parent = prompts[-1]["parentUuid"]
@@ -52,13 +59,26 @@ CLAUDE_STEPS = (
     lambda log, name, text: log.rows.append({"type": "queue-operation", "operation": "enqueue", "content": name}),
     lambda log, name, text: log.rows.append({"type": "queue-operation", "operation": "remove"}),
     lambda log, name, text: log.assistant({"type": "thinking", "thinking": text}),
+    lambda log, name, text: log.reply(name).tool().reply(text).tool().reply(f"Also {name}"),
+    lambda log, name, text: log.tool(arguments={"command": name}, output=f"Exit code 1\n{text}", error=True),
+    lambda log, name, text: log.tool("Agent", {"prompt": text}, name),
+    lambda log, name, text: log.tool("mcp__app__AskUserQuestion", {"question": text}, name),
+    lambda log, name, text: log.user(f"<task-notification><result>{name}</result></task-notification>"),
+    lambda log, name, text: log.user(name).user(f"[Image: source: /{name}.png]", isMeta=True),
+    parallel_calls,
 )
 
 
 def findings_of(conversation):
-    """All that a brief is built from."""
+    """The user's side and the state of the work."""
     messages = conversation.messages
     said = [(message.line, message.role, message.about, message.text) for message in messages]
     flags = [(message.answers, message.runs_the_agent, message.may_pin) for message in messages]
     turn = conversation.turn_end.line, conversation.turn_end.certain, conversation.wakeup.line
     return said, flags, turn, conversation.edited, conversation.todos.unfinished, conversation.goal.text
+
+
+def both_sides_of(conversation):
+    """All that a brief is built from."""
+    said = [(message.line, message.role, message.about, message.text) for message in conversation.both_sides]
+    return findings_of(conversation), said, conversation.todos.line

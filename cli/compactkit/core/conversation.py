@@ -113,14 +113,14 @@ class Conversation:
     def _add_error(self, error: ev.Message) -> None:
         run = next((run for run in reversed(self._newest[ev.RUN]) if run.call_id == error.call_id), None)
         if run:
-            self._failed_runs[error] = run
             self._keep_for_now(error)
+            self._failed_runs[error] = run
 
     def _keep_for_now(self, message: ev.Message) -> None:
-        kept = self._newest[message.role]
-        kept.append(message)
-        if len(kept) > 2 * NEWEST_KEPT[message.role]:
+        """An old run that is yielded late must still be here when its error follows, so room is made first."""
+        if len(self._newest[message.role]) >= 2 * NEWEST_KEPT[message.role]:
             self._trimmed(message.role)
+        self._newest[message.role].append(message)
 
     def _trimmed(self, role: str) -> list[ev.Message]:
         """Forgets all but the newest messages of this role, and returns those."""

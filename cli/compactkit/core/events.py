@@ -108,8 +108,9 @@ class TurnEnd(Event):
 class Wakeup(Event):
     """A turn began that the user did not ask for."""
 
-    def __init__(self, cause: str) -> None:
+    def __init__(self, cause: str, is_own_work: bool = False) -> None:
         self.cause = cause  # as in "a scheduled task"
+        self.is_own_work = is_own_work  # work that the agent itself set going has reported back
 
 
 class Goal(Event):

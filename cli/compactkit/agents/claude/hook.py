@@ -31,6 +31,7 @@ def _acknowledge(call: HookInvocation) -> object:
     text = typed.typed_text(call.field("prompt"))
     if call.field("agent_id") or text.startswith(typed.NOTICES) or typed.wakeup_cause({}, text):
         return None
+    text = typed.without_preamble({"entrypoint": os.environ.get("CLAUDE_CODE_ENTRYPOINT")}, text)
     if command := re.match(r"(/[\w:-]+)\s+", text):
         prompt = ev.Message(ev.COMMAND, f"{command[1]} {text[command.end() :]}")
     else:

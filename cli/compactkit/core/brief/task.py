@@ -70,6 +70,8 @@ class CurrentTask:
         since = [later for later in self._messages[self.start + 1 :] if later.role != COMMAND or later.runs_the_agent]
         last = since[-1] if since else first
         if wakeup.line > max(end.line, 0 if last.file else last.line):
+            if wakeup.is_own_work:
+                return f"{LATEST} (background work that you started has reported back: {_DO_NOT_REDO})"
             return f"{LATEST} (its turn is over. The user did not ask for this turn: {wakeup.cause} began it)"
         later_turns = [message for message in since if message.role != INTERJECTION]
         if not self._is_in_open_turn(last) or (later_turns and later_turns[-1].role == COMMAND):
@@ -82,7 +84,7 @@ class CurrentTask:
 
     def _find_note(self) -> str:
         wakeup = self._conversation.wakeup
-        if self.title == UNASKED and wakeup.line > self._conversation.turn_end.line:
+        if self.title == UNASKED and not wakeup.is_own_work and wakeup.line > self._conversation.turn_end.line:
             return f"The user did not ask for it: {wakeup.cause} began it."
         if self.title != IN_PROGRESS:
             return ""

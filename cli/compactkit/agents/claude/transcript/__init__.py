@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from compactkit.agents.claude.transcript import typed
+from compactkit.agents.claude.transcript import reports, typed
 from compactkit.agents.claude.transcript.branches import Branches
+from compactkit.agents.claude.transcript.commands import Commands
 from compactkit.agents.claude.transcript.compactions import Compactions
 from compactkit.agents.claude.transcript.messages import Messages
 from compactkit.agents.claude.transcript.prefilter import BOUNDARY_OPENING, Prefilter
-from compactkit.agents.claude.transcript.tools import Tools
+from compactkit.agents.claude.transcript.tools import SUBAGENT_TOOLS, Tools
 from compactkit.agents.claude.transcript.turns import Turns
 from compactkit.agents.claude.usage import last_step
 from compactkit.core import events as ev
@@ -42,8 +43,8 @@ class _Reader:
         self.start: ev.Start | None = None
         self.response: object = None
         self.compactions, self.messages, self.tools = Compactions(log), Messages(log), Tools(log)
-        self.branches, self.turns = Branches(log), Turns(log)
-        self.prefilter = Prefilter(log, self._wants_every_row, self.tools.edits)
+        self.branches, self.turns, self.commands = Branches(log), Turns(log), Commands(log)
+        self.prefilter = Prefilter(log, self._wants_every_row, self.tools, self.commands)
 
     def events(self) -> Iterator[ev.Event]:
         log = self.log
@@ -90,6 +91,8 @@ class _Reader:
             if is_new and not subagent:
                 events += self._follow(row, said)
             own += said
+            if self.want == ev.WORDS and not subagent:
+                own += self._agents_notes(row, said)
         if self.want == ev.EVERYTHING and "attachment" in row:
             from compactkit.agents.claude.transcript.attachments import attachments  # the hook never needs it
 
@@ -163,6 +166,22 @@ class _Reader:
             return said
         return [*map(_output, results), *said]
 
+    def _agents_notes(self, row: Row, said: list[ev.Event]) -> list[ev.Message]:
+        """Notes the row's commands, and returns its reports and images."""
+        kind, content = row.get("type"), mapping(row.get("message")).get("content")
+        blocks = mappings(content)
+        self.commands.take(blocks)
+        if kind == "attachment" and not said:
+            return reports.from_notice(row, typed.typed_text(mapping(row.get("attachment")).get("prompt")))
+        if kind != "user" or row.get("isCompactSummary"):
+            return []
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        if not results:
+            return [] if said else reports.from_notice(row, typed.typed_text(content))
+        awaited = self.tools.awaited
+        from_subagents = (one for one in results if awaited.get(string(one.get("tool_use_id"))) in SUBAGENT_TOOLS)
+        return [report for result in from_subagents for report in reports.from_result(row, result)]
+
     def _follow(self, row: Row, said: list[ev.Event]) -> list[ev.Event]:
         """Follows the main thread's branch and turn. Returns the skipped reply that the row's message may answer."""
         kind = row.get("type")
@@ -174,7 +193,7 @@ class _Reader:
         if kind == "assistant":
             self.turns.replied(self.log.line, row)
             if said and isinstance(said[0], ev.Message) and said[0].role == ev.REPLY:
-                self.prefilter.take_last_text()  # this one is newer
+                self.prefilter.newer_text()
         elif messages and messages[0].role == ev.COMMAND:
             self._catch_up_with_replies()
             self.turns.command_given()
@@ -195,13 +214,14 @@ class _Reader:
             self.turns.replied(number, row)
 
     def _skipped_reply(self) -> list[ev.Event]:
-        number, line = self.prefilter.take_last_text()
-        replies: list[ev.Event] = []
+        return self._skipped_text(ev.REPLY, *self.prefilter.take_last_text())
+
+    def _skipped_text(self, role: str, number: int, line: bytes) -> list[ev.Event]:
         for row in self.log.records(line)[-1:] if number else ():
-            replies = _agents_words(mapping(row.get("message")).get("content"), with_calls=False)
-        for reply in replies:
-            reply.line = number
-        return replies
+            message = ev.Message(role, text_of(mapping(row.get("message")).get("content")))
+            message.line = number
+            return [message] if message.text.strip() else []
+        return []
 
     def _closing_events(self) -> list[ev.Event]:
         if skipped := self.prefilter.take_last_row():
@@ -209,7 +229,9 @@ class _Reader:
         self._catch_up_with_replies()
         own_line = self.branches.own_line(self.prompt_id)
         turn = self.turns.events() if own_line is None else self.branches.turn_at(own_line)
-        return [*self._skipped_reply(), *self.tools.work(), *turn, *self.branches.rewound(own_line)]
+        remarks = [remark for held in self.prefilter.remarks for remark in self._skipped_text(ev.REMARK, *held)]
+        work = [*self.commands.messages(), *self.tools.work(self.start)]
+        return [*self._skipped_reply(), *remarks, *work, *turn, *self.branches.rewound(own_line)]
 
 
 def _start(row: Row, path: str) -> ev.Start:

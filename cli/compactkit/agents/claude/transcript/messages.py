@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from compactkit.agents.claude.transcript import typed
 from compactkit.core import events as ev
 from compactkit.core.jsonl import Log, Row, mapping, mappings, string
@@ -20,7 +18,7 @@ _NEVER_RUN_THE_AGENT = ("/compact", "/clear")
 class Messages:
     def __init__(self, log: Log) -> None:
         self.log = log
-        self._version = ""
+        self._version = self._interface = ""
         self._logs_queued_commands = False
         self._queue: list[str] = []
         self._dequeued = ""
@@ -77,17 +75,20 @@ class Messages:
         self._last = None
 
     def _note_version(self, row: Row) -> None:
-        version = string(row.get("version"))
-        if version and version != self._version:
+        version, interface = string(row.get("version")), string(row.get("entrypoint"))
+        if version and (version, interface) != (self._version, self._interface):
             self.log.keep()
-            self._version = version
+            self._version, self._interface = version, interface
             self._logs_queued_commands = typed.release_of(row) > _LAST_WITHOUT_QUEUED_COMMANDS
 
     def _mid_turn(self, record: Row, text: str, in_subagent: bool) -> list[ev.Event]:
         if not text or text.startswith((*typed.NOTICES, *typed.COMMAND_TAGS)) or typed.wakeup_cause(record, text):
             return []
         self.interjected()
-        return [ev.Message(ev.TASK, text) if in_subagent else ev.Message(ev.INTERJECTION, text, ev.MID_TURN)]
+        if in_subagent:
+            return [ev.Message(ev.TASK, text)]
+        text = typed.without_preamble({"entrypoint": self._interface}, text)
+        return [ev.Message(ev.INTERJECTION, text, ev.MID_TURN)] if text else []
 
     def _messages(self, row: Row, text: str, in_subagent: bool) -> list[ev.Message]:
         if text.startswith(typed.COMMAND_TAGS):
@@ -97,12 +98,16 @@ class Messages:
             return _teammates_tasks(row, text, in_subagent)
         if in_subagent:
             return [ev.Message(ev.TASK, text)] if text and not text.startswith("<task-notification") else []
+        # Claude Code marks this prompt as automatic, though the user's approval led to it.
+        if text.startswith(_PLAN_OPENING) and "planContent" in row:
+            return _approved_plan(row, text)
         if typed.wakeup_cause(row, text):
             return []
+        text = typed.without_preamble(row, text)
         # Newer releases tag every command, and say where a prompt came from.
         if text and "promptSource" not in row and is_command(text):
             return [_command(text)]
-        if text.startswith(_PLAN_OPENING) and ("planContent" in row or _PLAN_CLOSING in text):
+        if text.startswith(_PLAN_OPENING) and _PLAN_CLOSING in text:
             return _approved_plan(row, text)
         if text:
             return [ev.Message(ev.PROMPT, text)]
@@ -147,8 +152,7 @@ def _teammates_tasks(row: Row, text: str, in_subagent: bool) -> list[ev.Message]
     """A teammate is told what to do by the team's lead. For the lead, the same tag brings only reports."""
     is_teammate = in_subagent or row.get("parentUuid", "") is None or row.get("agentName") not in (None, _LEAD)
     tasks = []
-    for attributes, body in re.findall(r"(?s)<teammate-message([^>]*)>(.*?)(?:</teammate-message>|\Z)", text):
-        is_status = body.lstrip().startswith('{"type":') and "task_assignment" not in body
-        if (is_teammate or f'"{_LEAD}"' in attributes) and not is_status:
-            tasks.append(ev.Message(ev.TASK, body.strip(), None if in_subagent else "from a teammate, not the user"))
+    for attributes, body in typed.teammates_messages(text):
+        if is_teammate or f'"{_LEAD}"' in attributes:
+            tasks.append(ev.Message(ev.TASK, body, None if in_subagent else "from a teammate, not the user"))
     return tasks

@@ -6,11 +6,13 @@ Inside a JSON string every quote is escaped, so a needle with bare quotes can on
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any
 
-from compactkit.agents.claude.transcript.tools import EDIT_TOOLS, FOREIGN_TOOLS, TRACKED_TOOLS
-from compactkit.core.events import COMPACTIONS, USAGE, WORDS
+from compactkit.agents.claude.transcript.commands import SHELL_TOOLS, Commands
+from compactkit.agents.claude.transcript.tools import EDIT_TOOLS, FOREIGN_TOOLS, SUBAGENT_TOOLS, TRACKED_TOOLS, Tools
+from compactkit.core.conversation import NEWEST_KEPT
+from compactkit.core.events import COMPACTIONS, REMARK, USAGE, WORDS
 from compactkit.core.jsonl import Log
 
 HEAD_BYTES = 700
@@ -36,14 +38,16 @@ _REPLY_OR_RESULT = (
 """Group 1 is the id of a reply's response."""
 
 # The groups of _TRAFFIC, in order.
-_IS_RESULT, _IS_TEXT, _EDIT_ID, _EDIT_FILE = 1, 2, 3, 4
+_RESULT_ID, _IS_RESULT, _IS_TEXT, _CALL_ID, _IS_COMMAND, _EDIT_FILE = 1, 2, 3, 4, 5, 6
 _PLAIN_RESULT = (
-    rb'"role":"user","content":\[\{(?:"tool_use_id":"[\w-]*",)?"type":"tool_result",'
+    rb'"role":"user","content":\[\{(?:"tool_use_id":"([^"]*)",)?"type":"tool_result",'
     rb'(?!"content":"(?:The user|User |Permission ))()'
 )
-_EDIT = rb'([\w-]*)","name":"(?:%s)","input":\{"file_path":"([^"\\]*)"[,}]' % "|".join(EDIT_TOOLS).encode()
-_OTHER_CALL = rb'[^"]*","name":"(?!%s)' % "|".join((*EDIT_TOOLS, *TRACKED_TOOLS, FOREIGN_TOOLS)).encode()
-_FIRST_BLOCK = rb'text","text":"(?=[^\s"\\])()|thinking"|tool_use","id":"(?:%s|%s)' % (_OTHER_CALL, _EDIT)
+_COMMAND = rb'(?:%s)"()' % "|".join(SHELL_TOOLS).encode()
+_EDIT = rb'(?:%s)","input":\{"file_path":"([^"\\]*)"[,}]' % "|".join(EDIT_TOOLS).encode()
+_OTHER_TOOL = rb"(?!%s)" % "|".join((*EDIT_TOOLS, *TRACKED_TOOLS, *SUBAGENT_TOOLS, FOREIGN_TOOLS)).encode()
+_CALL = rb'([\w-]*)","name":"(?:%s|%s|%s)' % (_COMMAND, _EDIT, _OTHER_TOOL)
+_FIRST_BLOCK = rb'text","text":"(?=[^\s"\\])()|thinking"|tool_use","id":"%s' % _CALL
 _PLAIN_REPLY = rb'[^{]*%s[^{]*\{"type":"(?:%s)' % (_REPLY, _FIRST_BLOCK)
 _TRAFFIC = rb"[^{]*\{(?:%s|%s)" % (_PLAIN_RESULT, _PLAIN_REPLY)
 """Matches from after a row's `isSidechain` to the start of its first block, if that holds none of the user's words."""
@@ -57,13 +61,15 @@ _OBJECT_AFTER_RESULT = re.compile(
 class Prefilter:
     """These loops run on every line of a huge log, often while the agent waits. On bytes, `find` beats `in`."""
 
-    def __init__(self, log: Log, wants_all: Callable[[], object], edits: dict[str, list[Any]]) -> None:
+    def __init__(self, log: Log, wants_all: Callable[[], object], tools: Tools, commands: Commands) -> None:
         self.log = log
         self.wants_all = wants_all  # asked again after each line that is yielded
-        self.edits = edits
+        self._tools, self._commands = tools, commands
         self.is_subagents_log = False
         # The numbers and bytes of the last skipped lines.
         self._last_row = self._last_reply = self._last_text = _NOTHING
+        self.remarks: deque[tuple[int, bytes]] = deque(maxlen=NEWEST_KEPT[REMARK])
+        """The skipped texts that another followed before the user spoke."""
 
     def lines(self, want: str) -> Iterator[bytes]:
         if want in (COMPACTIONS, USAGE):
@@ -86,6 +92,12 @@ class Prefilter:
         last, self._last_text = self._last_text, _NOTHING
         return last
 
+    def newer_text(self, text: tuple[int, bytes] = _NOTHING) -> None:
+        """The agent spoke again, so its last text was a remark. Give the new one if it is skipped too."""
+        if self._last_text[0]:
+            self.remarks.append(self._last_text)
+        self._last_text = text
+
     def _sizes(self, with_usage: bool) -> Iterator[bytes]:
         """Every format of a report must find the same compactions, so one loop serves with and without usage."""
         match_head = re.compile(_REPLY_OR_RESULT).match  # compiled here, as the hook has no use for it
@@ -107,7 +119,7 @@ class Prefilter:
                 wants_all = self.wants_all()
 
     def _words(self) -> Iterator[bytes]:
-        """Skips plain tool traffic, noting only the files that it edits and its last rows."""
+        """Skips plain tool traffic, noting only the files that it edits and its newest rows."""
         log, lines = self.log, self.log.lines()
         for line in lines:  # the first rows say whose log it is, and a checkpoint's lines were all chosen
             yield line
@@ -115,6 +127,7 @@ class Prefilter:
                 break
         own_thread = b'"isSidechain":true' if self.is_subagents_log else b'"isSidechain":false'
         match_traffic, wants_all = re.compile(own_thread + _TRAFFIC).match, False
+        awaited, edits, add_command = self._tools.awaited, self._tools.edits, self._commands.newest.append
         for line in lines:
             # A last line that is still being written must not hide the whole one before it.
             head = None if wants_all or line[-1] != _LINE_BREAK else match_traffic(line, _AFTER_PARENT)
@@ -122,15 +135,19 @@ class Prefilter:
                 if line.find(b'"type":"progress"', 0, HEAD_BYTES) > 0 and _is_one_row(line):
                     continue
             elif head.lastindex == _IS_RESULT:
-                if _is_plain_result(line, head.end()):
+                call = head[_RESULT_ID]
+                is_awaited = awaited and (not call or call.decode("utf-8", "replace") in awaited)
+                if not is_awaited and _is_plain_result(line, head.end()):
                     self._last_row = log.line, line
                     continue
             elif not _ANOTHER_BLOCK_OR_ROW.search(line, head.end()):
                 self._last_row = self._last_reply = log.line, line
                 if head.lastindex == _IS_TEXT:
-                    self._last_text = self._last_row
-                elif head.lastindex:
-                    self.edits[head[_EDIT_ID].decode()] = [log.line, head[_EDIT_FILE].decode("utf-8", "replace")]
+                    self.newer_text(self._last_row)
+                elif head.lastindex == _IS_COMMAND:
+                    add_command((log.line, head[_CALL_ID], line))
+                elif head.lastindex == _EDIT_FILE:
+                    edits[head[_CALL_ID].decode()] = [log.line, head[_EDIT_FILE].decode("utf-8", "replace")]
                 continue
             yield line
             wants_all = bool(self.wants_all())

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import Any
 
 from compactkit.agents.claude.transcript import typed
+from compactkit.agents.claude.transcript.task_list import stored_tasks
 from compactkit.core import events as ev
 from compactkit.core.dialogue.quote import dialog_answer, options_of
 from compactkit.core.jsonl import Log, Row, mapping, mappings, string, text_of, unfinished
+from compactkit.core.text import one_line
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 TRACKED_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate", "TeamCreate", "TeamDelete", "ExitPlanMode")
+SUBAGENT_TOOLS = ("Agent", "Task", "TaskOutput")
 FOREIGN_TOOLS = "mcp__"
-_REJECTED = ("The user doesn't want to proceed with this tool use.", "Permission for this tool use was denied.")
+_ASKS_THE_USER = "askuser"
+"""Apps that wrap Claude Code replace its question dialog with an MCP tool that has this in its name."""
+_QUESTIONS_WIDTH = 400
+REJECTED = ("The user doesn't want to proceed with this tool use.", "Permission for this tool use was denied.")
 _FEEDBACK = "the user said:\n"
 _ANSWERED = ("The user answered", "User has answered")
 _PLAN_APPROVED = ("User has approved your plan", "User has approved the plan", "User has approved exiting plan mode")
@@ -29,9 +36,14 @@ class Tools:
         self.new_tasks: dict[str, str] = {}
         """By the call's id: the subjects whose number the result is yet to give."""
         self._foreign_calls: dict[str, int] = log.notes.setdefault("foreign_calls", {})
+        self.awaited: dict[str, str] = log.notes.setdefault("awaited", {})
+        """By the call's id: the tools whose result matters, however ordinary it looks."""
+        self._questions: dict[str, str] = {}
         self._plans: dict[str, str] = {}
         self._tasks: dict[str, Row] = {}
         self._todos: ev.Todos | None = None
+        self._todos_line = 0
+        self._team = ""
 
     def from_calls(self, content: object) -> None:
         for block in mappings(content):
@@ -52,11 +64,22 @@ class Tools:
             events.append(ev.Message(ev.INTERJECTION, note, "approving a tool call"))
         return events
 
-    def work(self) -> list[ev.Event]:
+    def work(self, start: ev.Start | None) -> list[ev.Event]:
         """The edits and the open to-dos, once the whole log has been read."""
         last_edits = {path: line for line, path in sorted(self.edits.values())}
         edits = [ev.noted_edit(path, line) for path, line in sorted(last_edits.items(), key=lambda edit: edit[1])]
-        return [*edits, self._todos or ev.Todos(unfinished(list(self._tasks.values()), "subject"))]
+        todos = self._todos or ev.Todos(unfinished(self._task_list(start), "subject"))
+        todos.line = self._todos_line
+        return [*edits, todos]
+
+    def _task_list(self, start: ev.Start | None) -> list[Row]:
+        """A subagent shares its parent's list, so it is told only of the tasks that it made."""
+        if start and not start.owner:
+            shared = os.environ.get("CLAUDE_CODE_TASK_LIST_ID", "") if self._todos_line else ""
+            for name in (self._team or start.session or "", shared):
+                if (stored := stored_tasks(self.log.path, name)) is not None:
+                    return stored
+        return list(self._tasks.values())
 
     def _call(self, name: str, arguments: Row, call: str) -> None:
         log = self.log
@@ -65,9 +88,16 @@ class Tools:
             self.edits[call or str(log.line)] = [log.line, path]
         elif name.startswith(FOREIGN_TOOLS):
             self._foreign_calls[call] = log.line
+            if _ASKS_THE_USER in name.rpartition("__")[2].replace("_", "").replace("-", "").lower():
+                log.keep()
+                self.awaited[call] = name
+                self._questions[call] = _questions_in(arguments)
+        elif name in SUBAGENT_TOOLS:
+            self.awaited[call] = name
         elif name == "TodoWrite":
             log.keep(latest_of="to-dos")
             self._todos = ev.Todos(unfinished(arguments.get("todos"), "content"))
+            self._todos_line = log.line
         elif name in TRACKED_TOOLS:
             log.keep()
             self._tracked_call(name, arguments, call)
@@ -78,10 +108,10 @@ class Tools:
         elif name == "TaskCreate":
             self.new_tasks[call] = string(arguments.get("subject"))
         elif name in ("TeamCreate", "TeamDelete"):  # a team has a task list of its own, numbered from 1
-            self._tasks = {}
-        elif str(arguments.get("taskId")) in self._tasks:
-            self._tasks[str(arguments["taskId"])].update(arguments)
-            self._todos = None
+            self._tasks, self._team = {}, string(arguments.get("team_name"))
+        else:
+            self._tasks.get(str(arguments.get("taskId")), {}).update(arguments)
+            self._todos, self._todos_line = None, self.log.line
 
     def _task_created(self, call: str, result: str) -> None:
         subject = self.new_tasks.pop(call, None)
@@ -89,17 +119,29 @@ class Tools:
             self.log.keep()
             number = re.match(r"Task #(\w+)", result)
             self._tasks[number[1] if number else str(len(self._tasks) + 1)] = {"subject": subject}
-            self._todos = None
+            self._todos, self._todos_line = None, self.log.line
 
     def _said(self, row: Row, result: Row, call: str, text: str) -> list[ev.Message]:
         outcome, is_foreign = mapping(row.get("toolUseResult")), call in self._foreign_calls
         if result.get("is_error") or "userFeedback" in row:
             return _feedback(row, text, is_foreign)
         if is_foreign:
-            return []
+            return [_relayed_answer(self._questions[call], text)] if call in self._questions else []
         if call in self._plans and text.startswith(_PLAN_APPROVED):
             return [ev.Message(ev.PLAN, string(outcome.get("plan")) or self._plans[call] or _plan_in(text))]
         return _answers(outcome) if "questions" in outcome or text.startswith(_ANSWERED) else []
+
+
+def _questions_in(arguments: Row) -> str:
+    questions = mappings(arguments.get("questions")) or [arguments]
+    return one_line(" ".join(string(question.get("question")) for question in questions), _QUESTIONS_WIDTH)
+
+
+def _relayed_answer(questions: str, text: str) -> ev.Message:
+    """Any server can give a tool that name, so the answer is marked and cannot pin."""
+    answer = ev.Message(ev.INTERJECTION, text, f"asked “{questions}” by an MCP tool, unless its server wrote this")
+    answer.may_pin = False
+    return answer
 
 
 def _plan_in(approval: str) -> str:
@@ -121,7 +163,7 @@ def _feedback(row: Row, text: str, is_foreign: bool) -> list[ev.Message]:
     """What the user typed on rejecting a call."""
     outcome, feedback = mapping(row.get("toolUseResult")), string(row.get("userFeedback"))
     is_proven = True
-    if not feedback and text.startswith(_REJECTED):
+    if not feedback and text.startswith(REJECTED):
         # Older releases have only the wording, which a tool that really ran, or an MCP server, could imitate.
         is_imitated = bool(outcome) or (is_foreign and typed.release_of(row) >= _FIRST_WITH_FEEDBACK_FIELD)
         feedback = "" if is_imitated else text.partition(_FEEDBACK)[2]

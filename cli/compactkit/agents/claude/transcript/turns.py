@@ -60,7 +60,7 @@ class Turns:
     def events(self) -> list[Event]:
         events: list[Event] = []
         if self._state["woke_at"]:
-            events.append(Wakeup(self._state["cause"]))
+            events.append(Wakeup(self._state["cause"], self._state["cause"] in typed.OWN_WORK))
             events[-1].line = self._state["woke_at"]
         if self._state["status"] != _WORKING:
             events.append(TurnEnd(certain=self._state["status"] == _FINISHED))

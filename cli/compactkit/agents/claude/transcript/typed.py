@@ -18,14 +18,19 @@ NOTICES = (
     *("UserPromptSubmit operation blocked by hook", "The user just ran /insights"),
 )
 _WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "session-start-hook")
+OWN_WORK = ("a background task", "a teammate's message")
+"""The causes of a turn that go back to work which the agent itself set going."""
 _WAKEUP_TAGS = {
-    "<task-notification": "a background task",
-    "<teammate-message": "a teammate's message",
+    "<task-notification": OWN_WORK[0],
+    "<teammate-message": OWN_WORK[1],
     "<scheduled-task": "a scheduled task",
     "<channel ": "a message on a channel",
 }
 _EVENT_TAG = r"(?s)<([a-z]+(?:-[a-z]+)*-(?:event|notification|message|activity))\b[^>]*>.*</\1>"
 """Hosts add their own, such as `<ci-monitor-event>`, and may mark them as the human's."""
+_PREAMBLE_TAG = r"<((?!user)[a-zA-Z]+(?:[-_][a-zA-Z]+)+|system)(?: [^<>\n]*)?>"
+"""An app names its tags with several words. People's `<task>` and HTML's `<div>` have one."""
+_OWN_INTERFACES = ("cli", "claude-vscode", "claude-desktop")
 _HUMAN_ORIGINS = (None, "human", "cli")
 _PEOPLES_TURNS = (None, "human", "sdk")
 
@@ -66,6 +71,32 @@ def _without_wrappers(text: str, opening: str, closing: str) -> str:
         while text.endswith("\n", start, end):
             end -= 1
     return text[start:end].strip()
+
+
+def without_preamble(record: Row, text: str) -> str:
+    """An app that wraps Claude Code puts its own orders in tags before the user's text.
+
+    With no app in between, or no text after it, a tagged block is the user's own unless it is named as the system's.
+    """
+    if not text.startswith("<"):
+        return text
+    is_direct = record.get("promptSource") == "typed" or record.get("entrypoint") in _OWN_INTERFACES
+    opening, start = re.compile(rf"\s*{_PREAMBLE_TAG}"), 0
+    while tag := opening.match(text, start):
+        closing = f"</{tag[1]}>"
+        end = text.find(closing, tag.end())
+        may_be_users = is_direct or end + len(closing) == len(text)
+        if end < 0 or (may_be_users and not tag[1].lower().startswith("system")):
+            break
+        start = end + len(closing)
+    return text[start:].lstrip()
+
+
+def teammates_messages(text: str) -> list[tuple[str, str]]:
+    """The attributes and the words of each, less notices of status."""
+    found = re.findall(r"(?s)<teammate-message([^>]*)>(.*?)(?:</teammate-message>|\Z)", text)
+    bodies = ((attributes, body.strip()) for attributes, body in found)
+    return [(sender, body) for sender, body in bodies if not body.startswith('{"type":') or "task_assignment" in body]
 
 
 def wakeup_cause(record: Row, text: str) -> str | None:
