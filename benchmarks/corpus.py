@@ -10,6 +10,9 @@ from pathlib import Path
 
 RULES = "Speed up the importer. The shell here is PowerShell, so no && chains. Never push to main."
 REQUESTS = ("Profile {}", "Add types to {}", "Why does {} import so much?", "go on")
+TOOLS = {"Bash": 38, "Read": 30, "Edit": 20, "mcp__browser__evaluate": 4, "Agent": 2}
+"""Roughly each tool's share of the calls in public sessions."""
+FAILURE_SHARE = 0.08
 
 
 @cache
@@ -38,15 +41,16 @@ def _rows(chance, cwd):
         response = {"id": f"msg_{chance.getrandbits(96):x}", "role": "assistant", "model": "claude-opus-5-6"}
         path, output = f"{cwd}/{chance.choice(names)}", text(2_000)
         yield assistant({"type": "text", "text": text(200)})
-        yield assistant(
-            {
-                "type": "tool_use",
-                "id": f"toolu_{chance.getrandbits(96):x}",
-                "name": chance.choice(["Read", "Read", "Edit"]),
-                "input": {"file_path": path},
-            }
-        )
-        yield user([{"type": "tool_result", "content": output}], toolUseResult={"content": output})
+        call, (tool,) = f"toolu_{chance.getrandbits(96):x}", chance.choices(list(TOOLS), list(TOOLS.values()))
+        arguments = {"file_path": path} if tool in ("Read", "Edit") else {"command": f"python -c {text(80)!r}"}
+        yield assistant({"type": "tool_use", "id": call, "name": tool, "input": arguments})
+        if tool == "Bash" and chance.random() < FAILURE_SHARE:
+            output = f"Exit code 1\n{text(500)}\nValueError: {path} has no header"
+            result = {"type": "tool_result", "content": output, "is_error": True, "tool_use_id": call}
+            yield user([result], toolUseResult=f"Error: {output}")
+        else:
+            result = {"tool_use_id": call, "type": "tool_result", "content": output}
+            yield user([result], toolUseResult={"content": output})
         tokens += 200 + len(output) // 4
         if tokens >= 167_000:
             facts = {
@@ -59,7 +63,18 @@ def _rows(chance, cwd):
             yield user(text(8_000), isCompactSummary=True)
             tokens = chance.randrange(33_000, 45_000)
         if chance.random() < 0.07:
+            yield assistant({"type": "text", "text": text(800)})
             yield user(chance.choice(REQUESTS).format(chance.choice(names)))
+
+
+def write_paste_log(path, size):
+    """A short session in which the user pasted this many bytes of prose."""
+    line = "The order {} has a state and a total.\n"
+    paste = "".join(map(line.format, range(size // len(line))))[:size]
+    texts = (RULES, f"Look at this:\n{paste}", "Port the importer.")
+    rows = ({"type": "user", "message": {"role": "user", "content": text}} for text in texts)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
 
 
 def write_log(path, size, seed=1, cwd="/home/you/shop"):
