@@ -38,5 +38,6 @@ def note(context: Context, session: Session, budget: int = DEFAULT_BUDGET) -> st
     )
     session_id = (session.subagent or session.id)[:_MAX_ID_LENGTH]
     closing = f'To get any of it, run: `compactkit recall "WORDS" --session {session_id}`'
-    content = Content(rules, Dialogue(conversation, agent=AGENT), work)
-    return lay_out(content, budget, opening=opening, closing=closing).text
+    dialogue = Dialogue(conversation, agent=AGENT)
+    dialogue.has_tail = True
+    return lay_out(Content(rules, dialogue, work), budget, opening=opening, closing=closing).text

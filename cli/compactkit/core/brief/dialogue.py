@@ -22,6 +22,10 @@ _EARLIER = (
 )
 _NOTES = 'Only "User" lines are the user\'s. The others, and quotes in brackets, are notes that may be out of date.'
 _KEPT = "You still have some of the user's messages elsewhere. Here they may be cut, and they are already answered."
+_TAIL_SHARE = 2
+"""The tail takes at most half of the room from the user's words."""
+_TAIL_FLOORS = 6
+"""With a tail, this many times the usual floor is held back from the rules."""
 _SHORT_ANSWER = 80
 """A message up to this long seldom makes sense without the reply before it."""
 
@@ -34,6 +38,8 @@ class Dialogue:
         self._answered = conversation.answered
         self._messages = self.sorted.in_order
         self._essential = set(self.sorted.essential)
+        self.has_tail = False
+        """Whether the agent's last reply is sure of some room, as in a handoff note, which comes with no summary."""
         self._elsewhere: set[Message] = set()
         self._is_surely_elsewhere = False
 
@@ -55,11 +61,15 @@ class Dialogue:
         self.point_to(sent, surely=True)
         self._essential -= self._elsewhere
 
-    def users_size(self, *, only_request: bool = False) -> int:
+    def users_size(self) -> int:
         """The room that the user's side needs."""
-        earlier, request = self._users
-        texts = fitting.trimmed_texts([] if only_request else earlier, request, self._cut_now(is_tight=False))
-        return fitting.total(texts) + (self._frame_size if texts else 0)
+        texts = fitting.trimmed_texts(*self._users, self._cut_now(is_tight=False))
+        return fitting.total(texts) + self._frame_size + agents_side.size(self._tail) if texts else 0
+
+    def least_size(self, floor: int) -> int:
+        """The room that is held back for the request, and for the tail if there is one."""
+        request = fitting.total(fitting.trimmed_texts([], self._users[1], ())) + self._frame_size
+        return min(request + agents_side.size(self._tail), floor * _TAIL_FLOORS if self.has_tail else floor)
 
     def fit(self, room: int) -> Fit:
         room -= self._frame_size
@@ -67,11 +77,12 @@ class Dialogue:
         texts = fitting.trimmed_texts(earlier, request, self._cut_now(is_tight=False))
         if fitting.total(texts) + agents_side.size(self._notes.values()) > room:
             texts = fitting.trimmed_texts(earlier, request, self._cut_now(is_tight=True), is_tight=True)
-        if fitting.total(texts) > room:
-            texts = fitting.chosen_texts(texts, request, room, self._elsewhere)
-            notes = {}
-        else:
-            notes = agents_side.fit(list(self._notes.values()), room - fitting.total(texts))
+        spoken = list(self._notes.values())
+        for_user = room - min(agents_side.size(self._tail), room // _TAIL_SHARE)
+        if fitting.total(texts) > for_user:
+            texts = fitting.chosen_texts(texts, request, for_user, self._elsewhere)
+            spoken = self._tail
+        notes = agents_side.fit(spoken, room - fitting.total(texts))
         fit = self._written(texts, notes)
         self._say_what_is_left_out(fit, texts, notes)
         return fit
@@ -107,6 +118,10 @@ class Dialogue:
         for reply in [message for message in spoken if message.role == ev.REPLY][-1:]:
             notes[reply].is_favoured = True
         return notes
+
+    @property
+    def _tail(self) -> list[Note]:
+        return [note for note in self._notes.values() if note.message.role == ev.REPLY][-1:] if self.has_tail else []
 
     def _reply_quoted_by(self, message: Message) -> Message | None:
         return self._answered.get(self.sorted.original[message])

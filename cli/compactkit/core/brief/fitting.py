@@ -84,7 +84,7 @@ def chosen_texts(
     chosen = {}
     if request:
         prompt = request[0]
-        own_room = room - min(room // 2, total(earlier))
+        own_room = max(room - min(room // 2, total(earlier)), min(room, _REQUEST.whole))
         chosen = rank.choose(later, max(own_room // 2, own_room - users_size(prompt, texts[prompt])), elsewhere)
         chosen[prompt] = shorten(texts[prompt], own_room - total(chosen) - users_size(prompt, "."))
     return rank.choose(earlier, room - total(chosen), elsewhere) | chosen

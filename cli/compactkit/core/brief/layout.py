@@ -60,7 +60,7 @@ def _share(content: Content, room: int) -> dict[str, Fit]:
     """The pins and the rules get room first, then the user's words, the plan and the files, and last the agent's."""
     dialogue, floor = content.dialogue, room // _FLOOR_SHARE
     for_work = len(content.work.fit(floor, floor).text) + len(sections.WORK) + len(_BREAK)
-    reserved = for_work + min(floor, dialogue.users_size(only_request=True))
+    reserved = for_work + dialogue.least_size(floor)
     for_user = dialogue.users_size()
     fits: dict[str, Fit] = {}
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from compactkit.core.brief import judge
+from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.prose import CODE, PROSE, kind_of
 from compactkit.core.brief.sentences import sentence_spans, sentences
 
@@ -83,7 +84,7 @@ def _read(text: str, start: int, end: int) -> list[Passage]:
 
 
 def _lines(text: str, start: int, end: int) -> Iterator[Passage]:
-    part = text[start:end]
+    part = text[start:end].replace(GAP, GAP.replace(" ", "\n"))  # a text may have been cut before
     is_fenced = False
     for match in _LINE.finditer(part):
         line = match[0]

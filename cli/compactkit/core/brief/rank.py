@@ -12,12 +12,12 @@ from functools import lru_cache
 
 from compactkit.core.brief import judge
 from compactkit.core.brief.fitting import MOST_LONG_MESSAGES
-from compactkit.core.brief.lines import users_size
+from compactkit.core.brief.lines import GAP, users_size
 from compactkit.core.brief.sentences import sentences
 from compactkit.core.dialogue import wording
 from compactkit.core.events import Message
 
-_GIST = 400
+_GIST = 350
 """A longer message competes with a gist of at most this many characters, and comes whole only if room is left."""
 _ELSEWHERE, _QUESTION, _REMARK, _INSTRUCTION, _REFUSAL, _NEWEST = range(6)
 _LEAST_SUBJECT = 4
@@ -28,14 +28,16 @@ _MOST_MENTIONS = 3
 class _Candidate:
     def __init__(self, message: Message, text: str) -> None:
         self.message = message
-        self.text = gist_of(text) if len(text) > _GIST else text
+        self.text = gist_of(text) if len(message.text) > _GIST else text
         self.cost = users_size(message, self.text)
         self.rank = self._kind(), -self.cost
         """The lowest is left out first."""
 
     def _kind(self) -> int:
-        orders = [sentence for sentence in sentences(self.text) if judge.strength(sentence, lasting_only=False)]
-        if any(map(judge.holds_negation, orders)) or wording.holds_refusal(self.text):
+        pieces = sentences(self.text.replace(GAP, "\n"))
+        orders = [sentence for sentence in pieces if judge.strength(sentence, lasting_only=False)]
+        is_reply = self.message.answers or wording.is_bare(self.text)
+        if any(map(judge.holds_negation, orders)) or (is_reply and wording.holds_refusal(self.text)):
             return _REFUSAL
         if orders or self.message.answers:
             return _INSTRUCTION
@@ -52,11 +54,12 @@ def choose(texts: dict[Message, str], room: int, elsewhere: Collection[Message])
         if candidate.message in elsewhere:
             candidate.rank = _ELSEWHERE, -candidate.cost
     chosen = {}
-    # Of two with one rank the newer comes first. Stopping at the first that does not fit keeps every correction.
-    for candidate in sorted(candidates, key=lambda candidate: candidate.rank)[::-1]:
+    newest_left_out = -1
+    # Of two with one rank, the newer comes first.
+    for index, candidate in sorted(enumerate(candidates), key=lambda pair: pair[1].rank)[::-1]:
         if candidate.cost > room:
-            break
-        if candidate.text or candidate.message.about:
+            newest_left_out = max(newest_left_out, index)
+        elif index > newest_left_out and (candidate.text or candidate.message.about):  # none that it could take back
             chosen[candidate.message] = candidate.text
             room -= candidate.cost
     _restore(chosen, texts, room)

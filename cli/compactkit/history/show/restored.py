@@ -8,7 +8,7 @@ from compactkit.core.events import Compaction
 from compactkit.core.text import flattened
 from compactkit.history.show.said import SHORT, Point, Said
 
-_LINE_MARKS = re.compile(r"^(?:[ \t]*[-*•>] )+", re.MULTILINE)
+_LINE_MARKS = re.compile(r"^[ \t]*(?:[-*•>] [ \t]*)*", re.MULTILINE)
 _LABEL = re.compile(
     r"^(?:(?:User|Task) ?)?(?:\((?:\w+ \w+: “.{0,1000}?”|[^()\n]{1,80})\))?:? (?:[-*•>] )?", re.MULTILINE
 )
