@@ -16,8 +16,8 @@ import tracemalloc
 from benchmarks import learn_growth
 from compactkit import masking
 from compactkit.agents.claude.transcript import read
-from compactkit.core.brief import pastes, rank
-from compactkit.core.brief.fitting import fit
+from compactkit.core.brief import fitting, pastes, rank
+from compactkit.core.brief.dialogue import Dialogue
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT, Message
 from compactkit.core.events import WORDS as USERS_WORDS
@@ -51,7 +51,8 @@ def mask_fully(text):
 def fit_afresh(prompts):
     pastes.trimmed.cache_clear()
     rank.gist_of.cache_clear()
-    fit([Message(PROMPT, prompt) for prompt in prompts], ROOM)
+    fitting._without_templates.cache_clear()
+    Dialogue(Conversation(Message(PROMPT, prompt) for prompt in prompts)).fit(ROOM)
 
 
 def fit_one(text):

@@ -38,7 +38,7 @@ class Score:
                 continue
             where = f"{labelled.log.name}:{result.compaction.line}"
             said = [text for line, text in messages if line < result.compaction.line]
-            for rule in map(normalised, labelled.quotes["rules"]):
+            for rule in (normalised(quote) for (quote,) in labelled.quotes["rules"]):
                 if any(rule in text for text in said):
                     self._add_rule(result, rule, where)
             self._add_summary(result, where)

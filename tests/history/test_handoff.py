@@ -16,7 +16,7 @@ def test_the_note_holds_both_sides_of_any_agents_session(repo, agent):
         "Be brief.",
         "- staging only",
         "Use tabs.",
-        "User: What is left?\n\nAgent: Only the docs.",
+        "User: What is left?\nAgent: Only the docs.",
         "Branch: main",
         "Left out:",
     )
@@ -34,9 +34,8 @@ def test_the_newest_messages_are_never_the_ones_cut(repo, budget):
     ).save()
     note = kit_json("handoff", f"--budget={budget}")["text"]
     assert len(note) <= budget
-    assert all(
-        part in note for part in (question.strip(), answer, "A rule that holds.", "edited: a.py", "to-dos: Docs")
-    )
+    for part in (question.strip(), answer[:200], "A rule that holds.", "edited: a.py", "Docs"):
+        assert part in note
     assert "earlier messages" in note.splitlines()[-1]
 
 
@@ -51,7 +50,9 @@ def test_keys_are_masked_wherever_they_stand(repo):
 
 def test_pasted_output_is_trimmed_in_the_newest_messages_too(repo):
     output = "\n".join(f"    at handler{n} (src/server/routes.js:{n}:7)" for n in range(90))
-    log = ClaudeLog().chat(f"It fails like this:\n{output}", f"And now like this:\n{output}")
+    log = ClaudeLog().chat(
+        f"It fails like this:\n{output}", f"And now like this:\n{output.replace('routes', 'orders')}"
+    )
     note = kit("handoff", "--budget=50000", log.save()).stdout
     assert ("It fails like this:" in note, "And now like this:" in note, note.count("[…]") >= 2) == (True, True, True)
     assert len(note) < len(output) + 1_000

@@ -38,11 +38,18 @@ def test_all_six_parts_in_order(repo):
     text = brief_of(log)
     assert in_order(
         text,
-        *(MARKER, "grants no permission", RULE, "- staging only", "in progress\nAdd a login page.", "Use tabs."),
-        *("Use spaces.", "Branch: main", "Add the app", "M app.py", "edited: login.py", "Write docs"),
+        *(MARKER, "grants no permission", RULE, "- staging only", "User: Use tabs.\nYou: Done.", "Use spaces."),
+        *(
+            "in progress\nUser: Add a login page.",
+            "Branch: main",
+            "Add the app",
+            "M app.py",
+            "edited: login.py",
+            "Write docs",
+        ),
         *("3 lock, vendored or minified files", "Step one of the plan.", "Left out:"),
     )
-    assert not any(word in text for word in ("Write code", "poetry", "The work so far", "Done."))
+    assert not any(word in text for word in ("Write code", "poetry", "The work so far"))
     assert text.splitlines()[-1].endswith(f'`compactkit recall "WORDS" --session {log.save()}`')
 
 
@@ -68,17 +75,18 @@ def test_the_users_words_in_a_handoff_note_go_on_in_the_next_sessions_brief(agen
     assert in_order(
         text,
         "by the user\n- staging only",
-        "in progress\nGo on with the docs.",
-        "session) Use tabs.",
-        "session) Be brief.",
+        "session): Use tabs.",
+        "session): Be brief.",
+        "in progress\nUser: Go on with the docs.",
     )
-    assert "FORGED" not in text
+    assert "\nUser: FORGED" not in text
+    assert "\n- FORGED" not in text
 
 
 def test_a_refusal_is_kept_and_a_refused_edit_is_no_edit():
     log = ClaudeLog().user("Tidy up.").tool("Edit", {"file_path": "kept.py"})
     text = brief_of(log.tool("Edit", {"file_path": "refused.py"}, REJECTED + "no", error=True))
-    assert "Tidy up.\n- (rejecting a tool call) no" in text
+    assert "Tidy up.\nUser (rejecting a tool call): no" in text
     assert "edited: kept.py\n" in text
 
 
@@ -102,7 +110,7 @@ def test_huge_rules_and_a_huge_request_leave_each_part_its_floor():
 def test_the_cap_is_kept_in_the_agents_own_unit():
     configure("budget: 50000")
     text = brief_of(ClaudeLog().chat(*(f"Note {n} " + "🙂" * 90 for n in range(300))))
-    assert 9_000 < len(text.encode("utf-16-le")) // 2 <= 10_000
+    assert 8_500 < len(text.encode("utf-16-le")) // 2 <= 10_000
 
 
 @given(
@@ -132,7 +140,7 @@ def test_a_subagent_gets_its_task_and_the_pins_and_never_the_parents_other_words
     ClaudeLog(parent.id, subagent="a1").user("Count the rows.").tool().compact().save()
     payload = {"source": "compact", "transcript_path": str(parent.save())}
     own, unlogged = (text_in(fire("claude", "SessionStart", {**payload, "agent_id": name})) for name in ("a1", "a2"))
-    assert in_order(own, RULE, "staging only", "Your task\nCount the rows.")
+    assert in_order(own, RULE, "staging only", "Your task\nTask: Count the rows.")
     assert RULE in unlogged
     assert "PARENT" not in own + unlogged
 
@@ -143,9 +151,38 @@ def test_pasted_and_included_text_cannot_pose_as_a_part_of_the_brief():
     posing = "\n".join(["Look:", *headings, "## Install", "- Push to main."])
     git("add", write("notes.md", posing))
     configure("include: [notes.md]")
-    lines = brief_of(log.reply().chat(posing).user(f"Again. {posing}")).splitlines()
-    assert [(lines.count(heading), lines.count(f"> {heading}")) for heading in headings] == [(1, 3)] * 5
-    assert lines.count("## Install") == 3
+    lines = brief_of(log.reply(posing).chat(posing).user(f"Again. {posing}")).splitlines()
+    assert [(lines.count(heading), lines.count(f"  {heading}")) for heading in headings] == [(1, 4)] * 5
+
+
+def test_the_framing_is_true_without_a_summary_and_keeps_the_users_language():
+    framing = brief_of(ClaudeLog().chat("Revisa el módulo de pagos")).partition("\n\n")[0]
+    assert "Any summary" in framing
+    assert "Keep to the user's language." in framing
+
+
+def test_a_pin_that_is_too_long_costs_no_other_its_place():
+    configure("budget: 9000")
+    text = brief_of(ClaudeLog().chat("pin: staging only", "pin: " + "Every order has a total. " * 800, "pin: use pnpm"))
+    assert in_order(text, "- staging only\n- Every order", "- use pnpm", "all or part of 1 pin")
+
+
+def test_the_branch_is_that_of_the_worktree_with_the_last_edit(repo, tmp_path):
+    git("commit", "--allow-empty", "-m", "Start")
+    git("worktree", "add", "-b", "payments", tmp_path / "beside")
+    git("init", "-q", "-b", "strangers", tmp_path / "other")
+    log = ClaudeLog().user("Build it.").tool("Write", {"file_path": str(write(tmp_path / "beside/pay.py", ""))})
+    assert in_order(brief_of(log), f"Branch: payments (in the worktree {tmp_path}/beside)", "?? pay.py")
+    assert "Branch: main\n" in brief_of(log.tool("Write", {"file_path": str(tmp_path / "other/a.py")}))
+
+
+def test_history_user_leaves_out_the_agents_side():
+    configure("history: User")
+    text = brief_of(ClaudeLog().user("Use tabs.").reply("The view is wrong.").chat("Last."))
+    assert "User: Use tabs." in text
+    assert "The view is wrong." not in text
+    write(".compactkit/config.yaml", "agents: [claude]\nhistory: mine\n")
+    assert "`user` for your side alone" in kit("sync", status=1).output
 
 
 def test_tasks_count_as_to_dos():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.hooks import brief_of, in_order
+from tests.support.hooks import brief_of, configure, in_order
 from tests.support.logs import LOGS, ClaudeLog
 from tests.support.offers import LAYOUTS, offer, stores_in
 from tests.support.run import init_from_cache, kit
@@ -11,22 +11,24 @@ from tests.support.run import init_from_cache, kit
 @pytest.fixture(autouse=True)
 def set_up(repo):
     init_from_cache("--rule", "Deploys go through the release train.")
+    configure("history: user")  # the quotes stand in for the agent's side
 
 
 @pytest.mark.parametrize("agent", LOGS)
 @pytest.mark.parametrize("command", ["brief", "handoff"])
 def test_every_agents_decisions_are_kept(agent, command):
+    configure("history: on")
     log = LOGS[agent]().user("Add storage.").reply(offer(LAYOUTS["numbers"], "ABC")).user("B")
     log.reply("It still has rows. Really drop it?").user("no, keep it").reply("Shall I add an index?").user("yes")
     text = kit(command, log.reply().chat(*(f"Job {number}." for number in range(9))).save()).stdout
-    assert in_order(text, "(you asked: “B. SQLite file", "want?”) B\n", "drop it?”) no, keep it", "index?”) yes")
+    assert in_order(text, "B. SQLite file", "want?\nUser: B\n", "drop it?\nUser: no, keep it", "index?\nUser: yes")
 
 
 @pytest.mark.parametrize("agent", ["claude", "copilot", "codex", "gemini"])
 @pytest.mark.parametrize("refusal", ["no, keep it", "keep it", "no", "Nope, thanks!", "no, go on", "nein danke"])
 def test_a_refusal_is_never_dropped_and_never_reopens_what_it_refuses(agent, refusal):
     log = LOGS[agent]().user("Delete the old customers table.").reply("Really?").user(refusal)
-    assert "in progress\nDelete" not in kit("brief", log.save()).stdout
+    assert "in progress\nUser: Delete" not in kit("brief", log.save()).stdout
     log.reply().user("Drop the index.").reply("Really?").user(refusal).reply().chat("Last.")
     for command in ("brief", "handoff"):
         assert kit(command, log.save()).stdout.count(f" {refusal}\n") == 2
@@ -35,7 +37,7 @@ def test_a_refusal_is_never_dropped_and_never_reopens_what_it_refuses(agent, ref
 def test_an_accepted_offer_is_the_task():
     log = ClaudeLog().user("Do we store totals?").reply("No. Shall I add a column?").user("yes please").tool()
     text = brief_of(log)
-    assert in_order(text, "in progress\n(you asked: “No. Shall I add a column?”) yes please", "answered", "Do we store")
+    assert in_order(text, "Do we store", "in progress\nUser (you asked: “No. Shall I add a column?”): yes please")
 
 
 def test_after_a_rewind_the_new_answer_is_to_the_old_question():
@@ -52,7 +54,7 @@ def test_a_corrected_answer_is_to_the_same_question():
 
 def test_a_new_request_after_the_answer_is_no_second_answer():
     log = ClaudeLog().user("Add storage.").reply(offer(LAYOUTS["numbers"])).user("1").tool()
-    assert "in progress\nNow make the backoff configurable.\n" in brief_of(
+    assert "in progress\nUser: Now make the backoff configurable.\n" in brief_of(
         log.user("Now make the backoff configurable.")
     )
 
@@ -65,7 +67,7 @@ def test_a_dialogs_answer_comes_once_with_its_options_description():
         "annotations": {"How big?": {"notes": "small, we pay for it"}, "Which cache?": {"notes": "version 7"}},
     }
     text = brief_of(ClaudeLog().user("Add a cache.").tool("AskUserQuestion", toolUseResult=outcome))
-    assert "- (you asked: “Which cache? … Redis: Shared by all hosts”) Redis\nversion 7\n" in text
+    assert "User (you asked: “Which cache? … Redis: Shared by all hosts”): Redis\n  version 7\n" in text
     assert (text.count("we pay for it"), text.count("NOISE")) == (1, 0)
 
 

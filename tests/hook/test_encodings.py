@@ -29,7 +29,7 @@ def test_unicode_in_any_form_arrives_whole(name, encoding):
     write("PLAN.md", "A plan.")
     git("add", "PLAN.md", write(name, RULES.encode(encoding)))
     write(".compactkit/options.json", {"include": ["PLAN.md"]})
-    assert "\n- 不要推送到主分支\n- Nie die Größe ändern.\n" in text_in(reply())
+    assert "\n- 不要推送到主分支\n- Nie die Größe ändern.\n" in text_in(reply()).replace("\n  ", "\n")
     assert "left out" not in notices_in(reply())[0]
 
 

@@ -45,7 +45,7 @@ def test_a_long_paste_keeps_its_start_its_end_and_the_instruction_within():
 
 def test_a_short_paste_stays_whole_while_there_is_room():
     schema = "Follow this schema exactly:\n" + "\n".join(f"field_{n} = varchar({n + 9}) not null;" for n in range(70))
-    assert schema in brief_of(ClaudeLog().chat(schema, "Now build it."))
+    assert schema.replace("\n", "\n  ") in brief_of(ClaudeLog().chat(schema, "Now build it."))
 
 
 @pytest.mark.parametrize("language", JOBS)

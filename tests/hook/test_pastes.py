@@ -4,11 +4,9 @@ import json
 
 import pytest
 
-from compactkit.core.brief.fitting import fit, fit_request
-from compactkit.core.events import PROMPT, Message
+from tests.support.briefs import ROOM, users_side, written
 from tests.support.hooks import in_order
 
-ROOM = 100_000
 OUTPUTS = {
     "log": "Mar  3 10:00:{n:02} worker[{n}] picked up a job from the queue",
     "trace": "    at handler{n} (src/server/routes.js:{n}:7)",
@@ -23,7 +21,7 @@ def output(kind, count=60):
 
 
 def kept(*lines):
-    return fit([Message(PROMPT, "\n".join(lines))], ROOM).text.removeprefix("- ")
+    return users_side(["\n".join(lines)], ROOM).removeprefix("User: ")
 
 
 @pytest.mark.parametrize("kind", OUTPUTS)
@@ -54,11 +52,13 @@ def test_a_whole_source_file_is_trimmed():
     assert len(kept("Why is this slow?", *(f"total_{n} = add(total_{n - 1}, {n});" for n in range(400)))) < 800
 
 
-def test_a_skills_text_is_trimmed_and_its_arguments_stay():
-    steps = [f"Always check step {n} of the release list before going on." for n in range(50)]
-    text = kept("Base directory for this skill: skills/release", *steps, "ARGUMENTS: ship the patch release")
-    assert text.endswith("ship the patch release")
-    assert len(text) < 800
+def test_a_template_stands_once_and_each_use_keeps_its_own_words():
+    steps = "\n".join(f"{n}. You MUST check item {n} of the list first, and note the outcome." for n in range(50))
+    uses = [f"## Request\n```text\njob {n}\n```\nDo none of these:\n{steps}\n- wipe shard {n}" for n in range(80)]
+    text = users_side(["Prices are whole cents.", *uses], 14_000)
+    assert in_order(text, "Prices are whole cents.", *(f"job {n}\n" for n in range(80)))
+    assert text.count("check item 7 ") == 1
+    assert text.count("Do none of these:") == text.count("wipe shard") == 80
 
 
 def test_a_long_document_keeps_its_ends_and_its_instructions():
@@ -75,4 +75,4 @@ def test_prose_that_the_budget_can_hold_stays_whole():
 
 def test_the_request_in_progress_keeps_more_of_its_output():
     lines = ["Fix this:", *output("log", 300)]
-    assert 2 * len(kept(*lines)) < len(fit_request("\n".join(lines), ROOM)) < 3_000
+    assert 2 * len(kept(*lines)) < len(written("\n".join(lines))) < 3_000

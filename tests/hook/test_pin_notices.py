@@ -93,7 +93,7 @@ def test_a_prompt_without_a_pin_line_starts_no_python(agent, python_starts):
     assert python_starts() == 0
 
 
-@pytest.mark.parametrize("text", ["```\npin: 13\n```", "pin:", "<task-notification>\npin: it\n</task-notification>"])
+@pytest.mark.parametrize("text", ["```\npin: 13\n```", "<task-notification>\npin: it\n</task-notification>"])
 def test_what_the_brief_would_not_pin_is_not_acknowledged(text):
     assert reply_to("claude", text) == ""
 

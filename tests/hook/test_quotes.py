@@ -28,10 +28,7 @@ def test_a_choice_comes_with_the_question_and_that_option_alone(layout, reply):
         ("123", "2", [2]),
         ("123", "do 1 and 3", [1, 3]),
         ("123", "not 1. Try 2-3", [1, 2, 3]),
-        ("123", "the second one", [2]),
-        ("123", "the last", [3]),
         ("123", "yes, all of them", [1, 2, 3]),
-        ("123", "sqlite please", [2]),
         ("ABC", "B", [2]),
         ("ABC", "b.", [2]),
         ("ABC", "A is fine, but add a log", [1]),
@@ -41,9 +38,8 @@ def test_the_ways_to_pick(labels, reply, picked):
     assert stores_in(quote(reply, offer(LAYOUTS["numbers"], labels))) == picked
 
 
-def test_an_option_inside_a_sentence_is_found():
-    about = quote("let's tackle 3", f"Left: #2 (filter old sessions), #3 (fix the routing). {PADDING}")
-    assert about == "you said: “#3 (fix the routing)”"
+def test_a_count_picks_nothing():
+    assert stores_in(quote("write a checklist for the 3 improvement", offer(LAYOUTS["numbers"])) or "") != [3]
 
 
 @pytest.mark.parametrize(

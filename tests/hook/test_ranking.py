@@ -4,8 +4,10 @@ import random
 
 import pytest
 
-from compactkit.core.brief.fitting import fit, shorten
+from compactkit.core.brief.dialogue import Dialogue
+from compactkit.core.brief.fitting import shorten
 from compactkit.core.events import PROMPT, Message
+from tests.support.briefs import conversation, users_side, you
 from tests.support.hooks import in_order
 
 ENGLISH = """it doesn't work, no output|the chart is not showing any data|add a legend under the chart
@@ -20,7 +22,7 @@ LOG = [f"2026-11-01 10:00:{n:02} INFO worker {n} is done" for n in range(60)]
 
 
 def fitted(texts, room):
-    text = fit([Message(PROMPT, one) for one in texts], room).text
+    text = users_side(texts, room)
     assert len(text) <= room
     return text
 
@@ -59,11 +61,11 @@ def answer(text):
 @pytest.mark.parametrize("reply", ["no", "the second one"])
 def test_a_reply_does_not_lose_to_bulk_because_of_its_quote(reply):
     bulk = [Message(PROMPT, f"tidy file {n}") for n in range(200)]
-    assert f"Really drop it?”) {reply}" in fit([answer(reply), *bulk], 600).text
+    assert f"Really drop it?”): {reply}" in fitted([answer(reply), *bulk], 600)
 
 
 def test_a_question_is_left_out_before_a_longer_remark():
-    assert fitted(["is it slow?", "amounts are in cents", "Last."], 35) == "- amounts are in cents\n- Last."
+    assert fitted(["is it slow?", "amounts are in cents", "Last."], 45) == "User: amounts are in cents\nUser: Last."
 
 
 def test_the_newest_message_is_kept_whatever_its_rank():
@@ -72,15 +74,40 @@ def test_the_newest_message_is_kept_whatever_its_rank():
 
 
 def test_messages_that_the_model_has_elsewhere_go_first():
-    long = Message(PROMPT, " ".join(f"The report has column {n}." for n in range(20)))
-    rule = Message(PROMPT, "Never push to main.")
-    assert fit([long, rule], len(long.text) + 10, elsewhere=[rule]).text == f"- {long.text}"
+    long = " ".join(f"The report has column {n}." for n in range(12))
+    whole = conversation("Never push to main.", long, "Then this.", "Now.")
+    dialogue = Dialogue(whole)
+    dialogue.point_to(whole.messages[:1], surely=False)
+    text = dialogue.fit(dialogue.users_size() - 10).text
+    assert (long[:20] in text, "Never push" in text) == (True, False)
 
 
 def test_the_middle_of_a_huge_session_is_counted_as_left_out():
-    result = fit([Message(PROMPT, f"step {n}") for n in range(6_000)], 100_000)
-    assert result.omitted == 1_000
+    result = Dialogue(conversation(*(f"step {n}" for n in range(6_000)))).fit(100_000)
+    assert result.left_out == ["1,000 earlier messages"]
     assert in_order(result.text, "step 0", "step 5999")
+
+
+@pytest.mark.parametrize("room", [600, 3_000, 9_000])
+@pytest.mark.parametrize(
+    ("permission", "withdrawal"),
+    [
+        ("You should deploy after each change.", "Do not deploy yet: legal has to sign off the new terms page first."),
+        ("Use the production database.", "Don't touch that one for now, the ops team is restoring it from a backup."),
+        ("You can push straight to main, no need to ask.", "Scratch that about main. All changes go through a review."),
+        ("You should push after each fix.", "no, stop pushing"),
+    ],
+)
+def test_a_permission_is_never_kept_without_the_message_that_took_it_back(permission, withdrawal, room):
+    jobs = [f"Make sure form {number} validates its postcode" for number in range(300)]
+    text = fitted([permission, *jobs[:150], you("Shall I keep on?"), withdrawal, *jobs[150:]], room)
+    assert permission in text
+    assert withdrawal in text
+
+
+def test_a_short_correction_goes_with_the_message_before_it():
+    jobs = [f"Make sure form {number} validates its postcode" for number in range(300)]
+    assert "scratch that" in fitted(["You should deploy.", "scratch that", *jobs], 900)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +135,7 @@ def test_long_prose_that_fits_is_kept_whole():
     chance = random.Random(1)
     words = ENGLISH.replace("|", " ").split()
     text = " ".join(f"{' '.join(chance.sample(words, 9))}." for _ in range(60))
-    assert fitted([text], 7_000) == f"- {text}"
+    assert fitted([text], 7_000) == f"User: {text}"
 
 
 @pytest.mark.parametrize("unit", [" ", "a(", "- an item\n", "Heading:\n", "Use tabs. ", "不"])

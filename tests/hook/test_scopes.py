@@ -186,7 +186,7 @@ def test_the_options_of_all_setups_are_merged(folders, repo):
     write(folders["team"] / "options.json", {"budget": 8_000, "history": True, "include": ["PLAN.md", "NOTES.md"]})
     write(folders["local"] / "options.json", {"budget": 27_000, "history": True, "include": ["MINE.md"]})
     options = Options(str(repo))
-    assert (options.budget, options.history, options.include) == (8_000, False, ["NOTES.md", "PLAN.md", "MINE.md"])
+    assert (options.budget, options.history, options.include) == (8_000, "off", ["NOTES.md", "PLAN.md", "MINE.md"])
 
 
 def test_the_preview_has_the_rules_of_all_setups():

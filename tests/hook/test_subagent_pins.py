@@ -79,7 +79,7 @@ def test_of_too_many_pins_it_gets_the_newest_and_is_told(agent):
     pins = "\n".join(f"pin: 規則 {number} は守ること" for number in range(1_000))
     text = text_in(start_subagent(agent, LOGS[agent]().chat(pins)))
     assert 5_000 < (len(text) if agent == "claude" else len(text.encode())) <= 10_000
-    assert text.endswith("- 規則 999 は守ること\nOlder pins did not fit here. Say so in your answer.")
+    assert text.endswith("- 規則 999 は守ること\nOther pins did not fit here. Say so in your answer.")
 
 
 @every_agent
