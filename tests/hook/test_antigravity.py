@@ -25,7 +25,7 @@ def test_antigravity_gets_one_brief_per_checkpoint():
     said = json.dumps({"step_index": 0, "source": "USER_EXPLICIT", "type": "USER_INPUT", "content": request}) + "\n"
     checkpoint = '{"step_index":1,"source":"SYSTEM","type":"CHECKPOINT"}\n'
     replies = [compaction("antigravity", write("log.jsonl", said + checkpoint * n)) for n in (0, 1, 1, 2)]
-    assert ["\\nUse tabs." in reply for reply in replies] == [False, True, False, True]
+    assert ["\\nUser: Use tabs." in reply for reply in replies] == [False, True, False, True]
 
 
 def step(kind, content="", source="MODEL", **more):
@@ -86,3 +86,15 @@ STEPS = [user("Port it."), user("yes"), reply("Drop the table?"), reply(""), edi
 @given(st.lists(st.sampled_from([*STEPS, step("VIEW_FILE", "x")]), min_size=4), st.lists(st.floats(0, 1), max_size=4))
 def test_a_saved_reading_position_changes_nothing(steps, cuts):
     assert_same_as_it_grows(read, "".join(steps).encode(), cuts)
+
+
+def test_a_failure_is_given_only_to_a_command_that_ran_alone():
+    def run(*commands):
+        calls = [{"name": "run_command", "args": {"CommandLine": json.dumps(command)}} for command in commands]
+        result = "The command failed with exit code: 2\nOutput:\nerror: no cc"
+        return step("PLANNER_RESPONSE", tool_calls=calls) + step("RUN_COMMAND", result)
+
+    log = write("log.jsonl", user("Build it.") + run("make") + run("ls", "pwd") + step("CHECKPOINT", source="SYSTEM"))
+    assert "You ran: make  (failed: error: no cc)\nYou ran: ls\nYou ran: pwd\n" in text_in(
+        compaction("antigravity", log)
+    )

@@ -31,6 +31,12 @@ STEPS = (
     lambda log, name: log.item("FileChange", changes={name[-1]: {}, "always.py": {}}),
     lambda log, name: log.goal("one").goal_turn(),
     lambda log, name: log.goal("one", "paused"),
+    lambda log, name: log.run(name),
+    lambda log, name: log.run(name, f"{name} broke", 1),
+    lambda log, name: log.run(name, "original", 1, sent="masked"),
+    lambda log, name: log.run_slowly(name, f"{name} broke", 1),
+    lambda log, name: log.mcp({"text": name}, "refused", "failed"),
+    lambda log, name: log.report(name).skill(name),
     lambda log, name: log.goal(name),
     lambda log, name: log.goal_turn(),
     lambda log, name: log.goal_met("one"),
@@ -55,7 +61,9 @@ def played(log, steps):
 def findings(conversation):
     last = hook.last_compaction(conversation)
     kept = [(message.file, message.line) for message in hook.LIMITS.kept(conversation)]
-    return findings_of(conversation), last and (last.line, last.kept, last.brief), kept, hook.is_owed(conversation)
+    both_sides = [(message.line, message.role, message.text, message.about) for message in conversation.both_sides]
+    compaction = last and (last.line, last.kept, last.brief)
+    return findings_of(conversation), both_sides, compaction, kept, hook.is_owed(conversation)
 
 
 @given(SCRIPTS, st.none() | SCRIPTS, st.lists(st.floats(0, 1), min_size=1, max_size=8))
@@ -68,6 +76,13 @@ def test_a_growing_log_or_fork(steps, parents_steps, cuts):
     assert_same_as_it_grows(read, data, cuts, findings=findings)
 
 
+def test_more_commands_than_are_kept():
+    log = CodexLog().user("Go.")
+    for number in range(400):
+        log.run(f"make {number}", f"error {number}", status=number % 3 // 2)
+    assert_same_as_it_grows(read, log.text().encode(), [0.3, 0.6, 0.9], findings=findings)
+
+
 def test_it_skips_what_it_has_seen_and_stores_no_words():
     def counting(log, want):
         every_line = log.lines
@@ -75,10 +90,11 @@ def test_it_skips_what_it_has_seen_and_stores_no_words():
         return read(log, want)
 
     seen, log = [], CodexLog().user("PRIVATE").plan("PRIVATE").goal("PRIVATE").goal_turn().ask("PRIVATE")
+    log.run("PRIVATE", "PRIVATE", 1)
     for _ in range(50):
         log.call("ls", {}, "PRIVATE").item("FileChange", changes={"a.py": {}}).compact("PRIVATE").goal("PRIVATE")
     read_with_checkpoint(read, log.save())
     assert len(read_with_checkpoint(counting, log.user("More.").save()).messages) == 4
-    assert len(seen) < 15
+    assert len(seen) < 17
     (file,) = Path(platform.state_folder(os.environ)).glob("checkpoints/*")
     assert b"PRIVATE" not in file.read_bytes()

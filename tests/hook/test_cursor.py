@@ -102,3 +102,10 @@ ROWS = [user("Port it."), user("yes"), reply("Drop the table?"), reply(""), CALL
 @given(st.lists(st.sampled_from(ROWS), min_size=4), st.lists(st.floats(0, 1), max_size=4))
 def test_a_checkpoint_changes_nothing(rows, cuts):
     assert_same_as_it_grows(read, "".join(rows).encode(), cuts)
+
+
+def test_a_failed_command_comes_back():
+    call = {"type": "tool_use", "id": "t1", "name": "Shell", "input": {"command": "make"}}
+    result = {"type": "tool_result", "tool_use_id": "t1", "is_error": True, "content": "error: no cc"}
+    log = write("log.jsonl", row("user", {"text": "Build it."}) + row("assistant", call) + row("user", result))
+    assert "You ran: make  (failed: error: no cc)" in kit_json("brief", log)["text"]

@@ -28,6 +28,9 @@ STEPS = (
     lambda log, name: log.tool("write_todos", {"todos": [{"description": name}]}, text=f"And {name}?"),
     lambda log, name: log.ask(name, text="Which one?"),
     lambda log, name: log.write_plan(name),
+    lambda log, name: log.run(name, text=f"Trying {name}"),
+    lambda log, name: log.run(name, f"{name} broke", 1),
+    lambda log, name: log.report(name),
     lambda log, name: log.approve_plan(),
     lambda log, name: log.reject_plan(name),
     lambda log, name: log.compact(kept=["Go.", "yes"]),
@@ -39,7 +42,8 @@ STEPS = (
 
 
 def findings(conversation):
-    return findings_of(conversation), [event.line for event in conversation.compactions[-1:]]
+    both_sides = [(message.line, message.role, message.text, message.about) for message in conversation.both_sides]
+    return findings_of(conversation), both_sides, [event.line for event in conversation.compactions[-1:]]
 
 
 @given(

@@ -24,11 +24,42 @@ class CodexLog(logs.CodexLog):
         return self.row("response_item", type="message", role=role, content=[{"text": text}])
 
     def call(self, name, arguments, output="ok", **fields):
+        return self.result(self.start(name, arguments, **fields), json.dumps(output))
+
+    def run(self, command, output="", status=0, sent=None):
+        """`sent` is what a hook gave the model in place of the output."""
+        call = self.start("exec_command", {"cmd": command})
+        self.item("CommandExecution", id=call, status="failed" if status else "completed", aggregated_output=output)
+        return self.result(call, sent or f"Wall time: 0 seconds\nProcess exited with code {status}\nOutput:\n{output}")
+
+    def run_slowly(self, command, output, status):
+        process = self.ordinal
+        call = self.start("exec_command", {"cmd": command})
+        self.result(call, f"Process running with session ID {process}\nOutput:\n")
+        poll = self.start("write_stdin", {"session_id": process})
+        self.item("CommandExecution", id=call, status="failed" if status else "completed")
+        return self.result(poll, f"Process exited with code {status}\nOutput:\n{output}")
+
+    def mcp(self, arguments, output, status="completed"):
+        call = self.start("post", arguments, namespace="mcp__forum")
+        self.item("McpToolCall", id=call, status=status)
+        return self.result(call, [{"text": "Wall time: 0 seconds\nOutput:"}, {"text": output}])
+
+    def start(self, name, arguments, **fields):
         call = f"call_{self.ordinal}"
-        self.row(
-            "response_item", type="function_call", name=name, arguments=json.dumps(arguments), call_id=call, **fields
-        )
-        return self.row("response_item", type="function_call_output", call_id=call, output=json.dumps(output))
+        arguments = json.dumps(arguments)
+        self.row("response_item", type="function_call", name=name, arguments=arguments, call_id=call, **fields)
+        return call
+
+    def result(self, call, output):
+        return self.row("response_item", type="function_call_output", call_id=call, output=output)
+
+    def report(self, text):
+        notification = json.dumps({"agent_path": "a1", "status": {"completed": text}})
+        return self.message("user", f"<subagent_notification>\n{notification}\n</subagent_notification>")
+
+    def skill(self, path):
+        return self.message("user", f"<skill>\n<name>release</name>\n<path>{path}</path>\nIts text.\n</skill>")
 
     def ask(self, *answers, question=QUESTION, **fields):
         outcome = {"answers": {"db": {"answers": answers}}}

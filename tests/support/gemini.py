@@ -31,6 +31,14 @@ class GeminiLog(logs.GeminiLog):
         self.rows.append({**message, "toolCalls": [{**call, "status": status, "result": result, **fields}]})
         return self.row("user", result).touch()
 
+    def run(self, command, output="(empty)", status=0, **fields):
+        ending = f"\nExit Code: {status}" if status else ""
+        result = f"<untrusted_context>\nOutput: {output}{ending}\nProcess Group PGID: 7\n</untrusted_context>"
+        return self.tool("run_shell_command", {"command": command}, result, **fields)
+
+    def report(self, text):
+        return self.tool("invoke_agent", {}, f"Subagent 'generalist' finished.\nResult:\n{text}")
+
     def ask(self, answer, **fields):
         return self.tool("ask_user", {"questions": [QUESTION]}, json.dumps({"answers": {"0": answer}}), **fields)
 

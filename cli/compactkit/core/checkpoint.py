@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import json
 import os
-import time
 from array import array
 from binascii import crc32
 from collections.abc import Callable, Iterator
@@ -32,7 +31,6 @@ MIN_NEW_BYTES = 2 << 20
 """Reading less than this again is quicker than saving a checkpoint."""
 _EDGE_BYTES = 4096
 _REPLIES = (ev.REPLY, ev.REMARK)
-_KEEP_SECONDS = 30 * 24 * 3600
 
 
 class CheckpointMiss(Exception):
@@ -219,10 +217,4 @@ def _save(file: str, checkpoint: Row) -> None:
     body = json.dumps(checkpoint, separators=(",", ":"))
     state.replace_private(os.environ, file, f"{_header(body.encode()).decode()}\n{body}")
     if is_new:
-        _remove_old(os.path.dirname(file))
-
-
-def _remove_old(folder: str) -> None:
-    for entry in os.scandir(folder):
-        if entry.stat().st_mtime < time.time() - _KEEP_SECONDS:
-            os.remove(entry.path)
+        state.remove_old(os.path.dirname(file))

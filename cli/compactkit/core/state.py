@@ -13,6 +13,7 @@ from compactkit.core.jsonl import Row, mapping
 
 ERROR, DELIVERY = "last-error", "last-delivery"
 VERSION = 1
+_KEEP_SECONDS = 30 * 24 * 3600
 
 
 def repository_folder(env: Mapping[str, str], root: str) -> str:
@@ -83,6 +84,12 @@ def usable_folders(env: Mapping[str, str], name: str) -> Iterator[str]:
         except OSError:
             continue
         yield folder
+
+
+def remove_old(folder: str) -> None:
+    for entry in os.scandir(folder):
+        if entry.stat().st_mtime < time.time() - _KEEP_SECONDS:
+            os.remove(entry.path)
 
 
 def now() -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compactkit.agents.codex import settings
+from compactkit.agents.codex.cap import bytes_allowed
 from compactkit.agents.codex.settings import CONTEXT, KEY
 from compactkit.agents.codex.trust import untrusted_reason
 from compactkit.agents.common.checks import Check, CheckContext, Finding, error, info, warning
@@ -24,16 +25,11 @@ from compactkit.core.settings import SettingsFile
 from compactkit.model.context import Context
 
 AGENTS_MD_BYTES = 32_768
-_DEFAULT_CONTEXT_TOKENS = 2_500
-_BYTES_PER_TOKEN = 4
 
 
 def _exceeded_cap(hook: Hook, output: str) -> str | None:
-    tokens = hook.entry.get("additionalContextLimit", _DEFAULT_CONTEXT_TOKENS)
-    if not isinstance(tokens, int):
-        return None
-    max_bytes = tokens * _BYTES_PER_TOKEN
-    if 0 < max_bytes < len(output.encode()):
+    max_bytes = bytes_allowed(hook.entry)
+    if max_bytes and max_bytes < len(output.encode()):
         return f"the {max_bytes:,} bytes that its additionalContextLimit allows"
     return None
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
+
+from compactkit.agents.codex.cap import MOST_BYTES, cap_for
 from compactkit.agents.codex.transcript import find_thread, read, typed
 from compactkit.core import events as ev
 from compactkit.core.brief.builder import AgentLimits, pins_for_subagent
+from compactkit.core.brief.pins import Pins
 from compactkit.core.conversation import Conversation
 from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT, HookInvocation
 from compactkit.core.replies import utf8_bytes, with_context, with_notice
 
-_CAP_BYTES = 10_000
-"""Codex cuts a hook's text here. Raising its limit would change the hook's entry, and so revoke the user's trust."""
+_NO_LOG = "compactkit: this session has no log, so pins cannot be restored. Put lasting rules in .compactkit/rules.md."
 
 
 def _kept(conversation: Conversation) -> list[ev.Message]:
@@ -28,22 +31,31 @@ def _kept(conversation: Conversation) -> list[ev.Message]:
     return list(filter(is_kept, conversation.both_sides))
 
 
-LIMITS = AgentLimits(_CAP_BYTES, utf8_bytes, _kept, restores_plan=False)
+LIMITS = AgentLimits(MOST_BYTES, utf8_bytes, _kept, restores_plan=False)
 
 
 def respond(call: HookInvocation) -> object:
     if call.event == PIN_EVENT:
         return _acknowledge(call)
     if call.event == SUBAGENT_EVENT:
-        pins = call.pins_to_pass_on(read, _main_log(call))
-        return with_context("SubagentStart", pins_for_subagent(pins, _CAP_BYTES, utf8_bytes)) if pins else None
+        return _pass_on_pins(call)
     return _send_brief(call)
+
+
+def _pass_on_pins(call: HookInvocation) -> object:
+    pins = call.pins_to_pass_on(read, _main_log(call))
+    if not pins:
+        return None
+    event = "SubagentStart"
+    return with_context(event, pins_for_subagent(pins, cap_for(event, call.root, os.environ), utf8_bytes))
 
 
 def _acknowledge(call: HookInvocation) -> object:
     if call.field("agent_id"):  # UserPromptSubmit fires for a subagent's task too
         return None
     prompt = ev.Message(ev.PROMPT, typed.typed_text(call.field("prompt")))
+    if not call.field("transcript_path"):  # as with `codex exec --ephemeral`
+        return with_notice(_NO_LOG) if Pins([prompt]).changes and call.claim() else None
     return with_notice(call.acknowledge(read, call.field("transcript_path"), prompt))
 
 
@@ -62,7 +74,7 @@ def _send_brief(call: HookInvocation) -> object:
     brief = call.prepare(LIMITS, path, lambda: call.conversation(read, path))
     if call.field("agent_id"):
         call.add_parents_pins(brief, read, _main_log(call))
-    reply = with_context(event, call.send(brief))
+    reply = with_context(event, call.send(brief, cap_for(event, call.root, os.environ)))
     return with_notice(call.notice(), reply)
 
 

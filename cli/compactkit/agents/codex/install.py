@@ -4,7 +4,9 @@ import shlex
 from pathlib import Path
 
 from compactkit.agents.codex import AGENT
+from compactkit.agents.codex.cap import LIMIT_KEY, NO_LIMIT
 from compactkit.agents.codex.settings import KEY, user_folder
+from compactkit.agents.common.hook_files import hooks_in
 from compactkit.agents.common.install import (
     TIMEOUT_SECONDS,
     Read,
@@ -17,6 +19,7 @@ from compactkit.agents.common.install import (
     windows_command,
 )
 from compactkit.agents.common.instructions import present
+from compactkit.agents.common.settings_files import read_json
 from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT
 from compactkit.edits.entries import Entry, JsonItem, TomlNumber
 from compactkit.model.context import Context
@@ -35,6 +38,11 @@ _EVENTS = (
     ("UserPromptSubmit", pins_script(AGENT.name), PIN_EVENT, None),
     ("SubagentStart", pins_script(AGENT.name), SUBAGENT_EVENT, None),
 )
+_CARRY_TEXT = ("SessionStart", "PostToolUse", "SubagentStart")
+_TRUST_AGAIN = (
+    "Codex: our hooks now lift its limit of 10,000 bytes, which costs one new grant of trust. Restart `codex` and "
+    'trust them at "Hooks need review" (or in /hooks). Until you do, it silently skips them.'
+)
 
 
 def hook_entries(setup: Setup) -> list[Entry]:
@@ -46,10 +54,19 @@ def hook_entries(setup: Setup) -> list[Entry]:
         line = f"sh -c {shlex.quote(code)}"
         on_windows = windows_command(setup, script, event)
         hook = {"type": "command", "command": line, "timeout": TIMEOUT_SECONDS, "commandWindows": on_windows}
+        if name in _CARRY_TEXT:
+            hook[LIMIT_KEY] = NO_LIMIT
+            if _is_installed_with_a_limit(folder / "hooks.json", line):
+                setup.note(_TRUST_AGAIN)
         group = {"hooks": [hook]}
         value = {"matcher": matcher, **group} if matcher else group
         wanted.append(JsonItem(folder / "hooks.json", ("hooks", name), value, why="hooks"))
     return wanted
+
+
+def _is_installed_with_a_limit(path: Path, command: str) -> bool:
+    installed = hooks_in(read_json(path, "project"), {})
+    return any(command in hook.command and hook.entry.get(LIMIT_KEY) != NO_LIMIT for hook in installed)
 
 
 def entries(setup: Setup) -> list[Entry]:

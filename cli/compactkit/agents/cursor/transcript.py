@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from compactkit.core import events as ev
 from compactkit.core.jsonl import Log, Row, call_text, count, mapping, mappings, string, text_of
+from compactkit.core.runs import failure, mcp_run, shell_run
 from compactkit.core.text import inside_tag
 
 RECORD = "cursor-precompact"
@@ -28,6 +29,8 @@ def read(log: Log, want: str) -> Iterator[ev.Event]:
             yield log.stamp(_compaction(row), time)
             continue
         messages = list(_messages(row))
+        if want == ev.WORDS:
+            messages += _runs(row)
         for message in messages:
             yield log.stamp(message, time)
         if row.get("role") == "assistant":
@@ -50,6 +53,19 @@ def _compaction(record: Row) -> ev.Compaction:
     compaction.messages_removed = count(record.get("messages_to_compact"))
     compaction.verified = False  # the hook fires before the attempt
     return compaction
+
+
+def _runs(row: Row) -> Iterator[ev.Message]:
+    """A hook can rewrite an MCP tool's output, and the log may hold the original. So only a shell's errors are read."""
+    for block in mappings(mapping(row.get("message")).get("content")):
+        arguments = mapping(block.get("input"))
+        if block.get("name") in ("Shell", "Bash"):
+            yield shell_run(string(arguments.get("command")), string(block.get("id")))
+        elif block.get("name") == "CallMcpTool":
+            tool = f"{string(arguments.get('server'))} {string(arguments.get('toolName'))}"
+            yield mcp_run(tool, arguments.get("arguments", {}), call_id="")
+        elif block.get("is_error") and (call_id := string(block.get("tool_use_id"))):
+            yield failure(text_of(block.get("content")), call_id)
 
 
 def _messages(row: Row) -> Iterator[ev.Message]:

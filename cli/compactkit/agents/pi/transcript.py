@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from compactkit.core import events as ev
 from compactkit.core.jsonl import Log, Row, call_text, count, mapping, mappings, string, text_of, total
+from compactkit.core.runs import failure, shell_run
 
 
 def recognises(row: Row) -> bool:
@@ -15,7 +16,8 @@ def recognises(row: Row) -> bool:
 def read(log: Log, want: str) -> Iterator[ev.Event]:
     waiting: ev.Compaction | None = None  # for the size of the first request after it
     for row in log.rows():
-        for event in _events(row):
+        runs = _runs(mapping(row.get("message"))) if want == ev.WORDS else ()
+        for event in (*_events(row), *runs):
             if isinstance(event, ev.Compaction):
                 waiting = event
             elif waiting and isinstance(event, ev.Usage):
@@ -43,6 +45,14 @@ def _events(row: Row) -> Iterator[ev.Event]:
         yield ev.Message(ev.OUTPUT, string(message.get("output")))
     elif role in ("user", "toolResult"):
         yield ev.Message(ev.PROMPT if role == "user" else ev.OUTPUT, text)
+
+
+def _runs(message: Row) -> Iterator[ev.Event]:
+    if message.get("role") == "toolResult" and message.get("isError"):
+        yield failure(text_of(message.get("content")), string(message.get("toolCallId")))
+    for block in mappings(message.get("content")):
+        if block.get("type") == "toolCall" and block.get("name") == "bash":
+            yield shell_run(string(mapping(block.get("arguments")).get("command")), string(block.get("id")))
 
 
 def _assistant(message: Row, text: str) -> Iterator[ev.Event]:

@@ -11,6 +11,7 @@ from compactkit.core.brief import agents_side, fitting, lines
 from compactkit.core.brief.agents_side import Note
 from compactkit.core.brief.fit import Fit
 from compactkit.core.brief.messages import SortedMessages, is_users
+from compactkit.core.brief.task import LATEST
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import Message
 from compactkit.core.project import BOTH_SIDES, NO_HISTORY
@@ -50,8 +51,14 @@ class Dialogue:
         self._is_surely_elsewhere = surely
         if surely:
             self._messages = [one for one in self._messages if is_users(one) or one not in self._elsewhere]
-            while self._messages and self._messages[-1] in self._elsewhere:  # nothing here answers these
+            while self._messages and self._is_clear_elsewhere(self._messages[-1], originals):
                 self._messages.pop()
+
+    def _is_clear_elsewhere(self, last: Message, kept: set[Message]) -> bool:
+        """Not if it answers a reply that the model has lost, or if it could be mistaken for an open request."""
+        question = self._reply_quoted_by(last)
+        may_be_finished = last in self.sorted.current and self.sorted.task.title.startswith(LATEST)
+        return last in self._elsewhere and (not question or question in kept) and not may_be_finished
 
     def keep_only(self, keys: Collection[str]) -> None:
         """For the rest of a brief whose first part has been sent."""

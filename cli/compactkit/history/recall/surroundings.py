@@ -16,6 +16,7 @@ from compactkit.history.recall.passages import PartialLog, Passage
 from compactkit.sessions import Session
 
 _NEEDED_EVENTS = (ev.Message, ev.Rewound, ev.Compaction)
+_RUNS = (ev.RUN, ev.ERROR, ev.REPORT, ev.ATTACHED)
 _FIRST_REACH = 40
 """In a large log, this many lines on each side of a message are read, and more if its turn is longer."""
 _REACH_GROWTH = 4
@@ -78,7 +79,7 @@ def _exchanges_in(log: Session, pending: list[Passage], starts: Sequence[int]) -
 
 def _may_hold_copies(events: Sequence[ev.Event]) -> bool:
     """Copies follow a compaction. One that failed leaves no record, only prompts with no reply between them."""
-    roles = [event.role for event in events if isinstance(event, ev.Message)]
+    roles = [event.role for event in events if isinstance(event, ev.Message) and event.role not in _RUNS]
     return any(isinstance(event, ev.Compaction) for event in events) or (ev.PROMPT, ev.PROMPT) in pairwise(roles)
 
 

@@ -6,9 +6,11 @@ import os
 import re
 from collections.abc import Iterator
 
+from compactkit.agents.codex.transcript.additions import additions_in
 from compactkit.agents.codex.transcript.compactions import Compactions
 from compactkit.agents.codex.transcript.goals import Goals
 from compactkit.agents.codex.transcript.messages import Messages
+from compactkit.agents.codex.transcript.runs import Runs
 from compactkit.agents.codex.transcript.tools import Tools
 from compactkit.agents.codex.transcript.turns import Turns
 from compactkit.core import events as ev
@@ -16,6 +18,7 @@ from compactkit.core import forks
 from compactkit.core.jsonl import Log, Row, count, mapping, nested, string
 
 _BULK = re.compile(rb'.{0,120}"payload":\{"type":"(?:\w+_output|reasoning|exec_command_end|mcp_tool_call_end)"')
+_COMMAND_ITEM = re.compile(rb'.{0,120}"payload":\{"type":"item_completed",[^{]{0,200}\{"type":"CommandExecution"')
 _RECORD_OPENING = b'{"timestamp":"'
 _ENVELOPES = ("event_msg", "response_item")
 """Records whose kind is in their payload."""
@@ -44,6 +47,7 @@ class _Reader:
         self.goals = Goals(log, self.turns)
         self.messages = Messages(log, self.turns, home_of(log.path))
         self.tools = Tools(log, self.goals, with_traffic=want == ev.EVERYTHING)
+        self.runs = Runs(log)
 
     def events(self) -> Iterator[ev.Event]:
         can_skip = None if self.want == ev.EVERYTHING else self._is_bulk
@@ -61,7 +65,9 @@ class _Reader:
         yield from self.turns.events()
 
     def _is_bulk(self, line: bytes) -> bool:
-        return bool(_BULK.match(line)) and not self.tools.awaits(line)
+        if _BULK.match(line):
+            return not (self.tools.awaits(line) or (self.want == ev.WORDS and self.runs.needs(line)))
+        return bool(_COMMAND_ITEM.match(line)) and b'"status":"completed"' in line
 
     def _row(self, row: Row) -> Iterator[ev.Event]:
         payload = mapping(row.get("payload"))
@@ -72,6 +78,9 @@ class _Reader:
             yield from self.messages.take(kind, payload)
             yield from self.goals.take(kind, payload)
             yield from self.tools.take(kind, payload)
+        if self.want == ev.WORDS:
+            yield from self.runs.take(kind, payload)
+            yield from additions_in(kind, payload)
 
     def _begin(self, row: Row) -> Iterator[ev.Event]:
         self.has_started = True

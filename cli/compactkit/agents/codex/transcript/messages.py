@@ -47,7 +47,8 @@ class Messages:
         if kind == "user_message" or item.get("type") == "UserMessage":
             return self._from_user(typed.typed_text(content))
         if kind == "agent_message" and "recipient" in payload:
-            return _delegated_task(payload.get("content")) if self.in_subagent else []
+            task = payload_of(payload.get("content"), "NEW_TASK")
+            return [ev.Message(ev.TASK, task)] if task and self.in_subagent else []
         if kind == "agent_message" or item.get("type") == "AgentMessage":
             return [ev.Message(ev.REPLY, text_of(content))]
         if item.get("type") == "Plan":
@@ -116,14 +117,15 @@ def _answers(text: str) -> list[ev.Event]:
     return [dialog_answer(string(entry.get("question")), {}, [string(entry.get("answer"))]) for entry in entries]
 
 
-def _delegated_task(content: object) -> list[ev.Event]:
+def payload_of(content: object, message_type: str) -> str:
+    """Of a message from another agent. Empty if it is of another type."""
     text = text_of(content)
-    if not text.startswith("Message Type: NEW_TASK"):
-        return []
+    if not text.startswith(f"Message Type: {message_type}"):
+        return ""
     # With a custom provider, the "encrypted" payload is plain text.
     parts = (string(part.get("encrypted_content")) for part in mappings(content))
     plain = "".join(part for part in parts if not part.startswith(_ENCRYPTED))
-    return [ev.Message(ev.TASK, text.partition("Payload:\n")[2] + plain)]
+    return text.partition("Payload:\n")[2] + plain
 
 
 def _read_plan(path: str) -> str:

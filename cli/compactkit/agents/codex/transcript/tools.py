@@ -9,7 +9,7 @@ from compactkit.core.dialogue.quote import dialog_answer, options_of
 from compactkit.core.jsonl import Log, Row, call_text, mapping, mappings, nested, string, text_of, unfinished
 
 CALLS = ("function_call", "custom_tool_call")
-_RESULTS = ("function_call_output", "custom_tool_call_output")
+RESULTS = ("function_call_output", "custom_tool_call_output")
 _ASK = "request_user_input"
 _NOTE = "user_note: "
 
@@ -30,7 +30,7 @@ class Tools:
     def take(self, kind: str, payload: Row) -> list[ev.Event]:
         if kind in CALLS:
             return self._call(payload)
-        if kind in _RESULTS:
+        if kind in RESULTS:
             return self._result(payload)
         if kind in ("patch_apply_end", "item_completed") and self._log.line > self._log.replayed_until:
             self._patched(mapping(payload.get("item")) or payload)

@@ -44,7 +44,7 @@ class _Reader:
         self.seen: set[tuple[str, str]] = set()
         self.compressions = Compressions(log)
         self.history = History(log)
-        self.tools = Tools(log, self._is_first, with_traffic=want == ev.EVERYTHING)
+        self.tools = Tools(log, self._is_first, want)
 
     def take(self, row: Row) -> list[ev.Event]:
         if recognises(row) and not self.start:

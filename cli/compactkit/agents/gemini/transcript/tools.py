@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable
 
+from compactkit.agents.gemini.transcript.runs import agents_side_of
 from compactkit.core import events as ev
 from compactkit.core.checkpoint import CheckpointMiss
 from compactkit.core.dialogue.quote import dialog_answer, options_of
@@ -19,10 +20,11 @@ _AFTER_FEEDBACK = "\n\nThe plan is stored at: "
 
 
 class Tools:
-    def __init__(self, log: Log, is_first: Callable[[object, str], bool], with_traffic: bool) -> None:
+    def __init__(self, log: Log, is_first: Callable[[object, str], bool], want: str) -> None:
         self._log = log
         self._is_first = is_first
-        self._with_traffic = with_traffic
+        self._with_traffic = want == ev.EVERYTHING
+        self._with_runs = want == ev.WORDS
         self._work: Row = log.notes.setdefault("work", {"edits": {}, "todos": 0})
         """The line of each file's last edit, oldest first, and the line of the last to-do list."""
         self._todos: dict[int, list[str]] = {}
@@ -38,6 +40,8 @@ class Tools:
             events.append(ev.Message(ev.CALL, call_text(name, arguments)))
         if self._with_traffic and output and self._is_first(call.get("id"), "output"):
             events.append(ev.Message(ev.OUTPUT, output))
+        if self._with_runs and output and self._is_first(call.get("id"), "run"):
+            events += agents_side_of(call, output)
         if call.get("status", "success") != "success":
             return events
         if name in ("write_file", "replace"):

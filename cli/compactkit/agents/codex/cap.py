@@ -1,0 +1,64 @@
+"""How much text Codex takes from a hook of ours. The hook's input does not say, so its entry is looked up."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+
+from compactkit.core.jsonl import Row, mappings, nested, string
+from compactkit.core.platform import home_folder
+from compactkit.core.project import FOLDER, LOCAL_FOLDER
+from compactkit.core.repository import local_root
+
+LIMIT_KEY = "additionalContextLimit"
+NO_LIMIT = 0
+MOST_BYTES = 100_000
+"""What we send at most through an entry with no limit."""
+_DEFAULT_TOKENS = 2_500
+_BYTES_PER_TOKEN = 4
+_OUR_COMMAND = r"/hook\.sh\S* codex"
+_GLOBAL_FOLDER = "compactkit"
+
+
+def bytes_allowed(entry: Mapping[str, object]) -> int | None:
+    """None if the entry has no limit."""
+    tokens = entry.get(LIMIT_KEY)
+    if not isinstance(tokens, int) or tokens < 0:
+        tokens = _DEFAULT_TOKENS
+    return None if tokens == NO_LIMIT else tokens * _BYTES_PER_TOKEN
+
+
+def cap_for(event: str, root: str, env: Mapping[str, str]) -> int:
+    """In bytes. If several entries may have called, the smallest limit counts; if none is found, Codex's default."""
+    entries = [entry for path in _hook_files(root, env) for entry in _our_entries(path, event)]
+    return min(MOST_BYTES, *(bytes_allowed(entry) or MOST_BYTES for entry in entries or [{}]))
+
+
+def _hook_files(root: str, env: Mapping[str, str]) -> list[str]:
+    """The launcher's folder tells which setup is running. On Windows, the personal setups share one."""
+    above, name = os.path.split(env.get("COMPACTKIT_SETUP") or os.path.join(root, FOLDER))
+    users = os.path.join(env.get("CODEX_HOME") or os.path.join(home_folder(env), ".codex"), "hooks.json")
+    if name == _GLOBAL_FOLDER:
+        return [users]
+    if name in (FOLDER, LOCAL_FOLDER):
+        return [_project_file(above)]
+    return [users, _project_file(root)]
+
+
+def _project_file(root: str) -> str:
+    """In a linked worktree, Codex loads the main checkout's file."""
+    return os.path.join(local_root(root), ".codex", "hooks.json")
+
+
+def _our_entries(path: str, event: str) -> Iterator[Row]:
+    try:
+        with open(path, "rb") as file:
+            groups = mappings(nested(json.load(file), ("hooks", event)))
+    except (OSError, ValueError, RecursionError):
+        return
+    for group in groups:
+        for entry in mappings(group.get("hooks")):
+            if re.search(_OUR_COMMAND, string(entry.get("command"))):
+                yield entry
