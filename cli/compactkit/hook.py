@@ -7,7 +7,7 @@ import os
 import sys
 
 from compactkit.agents.base import required
-from compactkit.agents.registry import NAMES, agent_named
+from compactkit.agents.registry import NAMES, agent_named, sole_caller
 from compactkit.core.jsonl import Row, mapping
 
 
@@ -34,6 +34,7 @@ def _answer(agent: str, event: str, root: str) -> int:
         # The marker holds the log's path, which some agents give only when the compaction begins.
         marker = _parse(os.fsencode(os.environ.get("COMPACTKIT_MARKED", "")))
         call.payload = {**marker, **_parse(sys.stdin.buffer.read())}
+        call.shell_session = _shell_session(agent)
         reply = required(agent_named(agent).hook).respond(call)
         lines = reply if isinstance(reply, list) else [reply]
         sys.stdout.buffer.write("".join(json.dumps(line) + "\n" for line in lines if line).encode())
@@ -44,6 +45,12 @@ def _answer(agent: str, event: str, root: str) -> int:
         return 1
     finally:
         call.record()
+
+
+def _shell_session(name: str) -> str:
+    """The other agents are loaded only if this one gives its hooks the variable that its shell has."""
+    caller = (agent_named(name).shell_variable or "") in os.environ and sole_caller(os.environ)
+    return caller[1] if caller else ""
 
 
 def _parse(data: bytes) -> Row:

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.support.logs import ClaudeLog, CodexLog, CopilotLog
-from tests.support.run import kit_json
+from tests.support.run import kit, kit_json
 
 VARIABLES = {ClaudeLog: "CLAUDE_CODE_SESSION_ID", CodexLog: "CODEX_THREAD_ID", CopilotLog: "COPILOT_AGENT_SESSION_ID"}
 
@@ -44,3 +44,42 @@ def test_an_id_without_a_log_gives_that_agents_latest(repo):
     saved(ClaudeLog, 2_000)
     os.environ["COPILOT_AGENT_SESSION_ID"] = "a-subagent"
     assert kit_json("show")["session"] == parent
+
+
+@pytest.mark.parametrize("kind", VARIABLES)
+def test_own_searches_and_opens_the_callers_session(repo, kind):
+    own = os.environ[VARIABLES[kind]] = saved(kind, 1_000)
+    saved(kind, 2_000)
+    (match,) = kit_json("recall", "--own", "bucket")["matches"]
+    assert match["session"] == own
+    assert "Keep the bucket." in kit("recall", "--own", "--open", str(match["line"])).output
+    assert "Replace --own with --all" in kit("recall", "--own", "zebra").output
+
+
+@pytest.mark.parametrize(
+    ("rest", "status"),
+    [("bucket --all", 2), ("bucket --session {log}", 2), ("bucket --session={id}", 2), ("--open {log}:1", 1)],
+)
+def test_own_refuses_another_session(repo, rest, status):
+    os.environ["CLAUDE_CODE_SESSION_ID"] = saved(ClaudeLog, 1_000)
+    other = ClaudeLog().chat("Empty the bucket.")
+    arguments = [word.format(log=other.save(), id=other.id) for word in rest.split()]
+    assert "Empty the bucket." in kit("recall", *arguments).output
+    refusal = kit("recall", "--own", *arguments, status=status).output
+    assert "own session" in refusal
+    assert "Empty" not in refusal
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {},
+        {"GEMINI_CLI": "1"},
+        {"CLAUDE_CODE_SESSION_ID": "has-no-log"},
+        {"CLAUDE_CODE_SESSION_ID": "{id}", "CODEX_THREAD_ID": "nested"},
+    ],
+)
+def test_own_never_guesses(repo, variables):
+    session = saved(ClaudeLog, 1_000)
+    os.environ.update({name: value.format(id=session) for name, value in variables.items()})
+    assert "is not known" in kit("recall", "--own", "bucket", status=1).output

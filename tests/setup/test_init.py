@@ -24,7 +24,7 @@ def holding_rule(root):
 
 def test_installs_hooks_subagents_and_rules_and_no_window(repo):
     said = kit("init", "--rule", RULE).output
-    assert list(settings(repo)) == ["hooks"]
+    assert list(settings(repo)) == ["hooks", "permissions"]
     hooks = settings(repo)["hooks"]
     assert hooks["SessionStart"][0]["matcher"] == "compact"
     assert "matcher" not in hooks["PreCompact"][0]

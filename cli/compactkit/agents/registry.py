@@ -1,5 +1,6 @@
 """Every agent that compactkit knows. The hook loads only the one that called it."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Literal
 
@@ -46,6 +47,12 @@ def agent_named(name: str) -> Agent:
 
 def all_agents() -> list[Agent]:
     return [agent_named(name) for name in NAMES]
+
+
+def sole_caller(env: Mapping[str, str]) -> tuple[Agent, str] | None:
+    """The agent that runs this process, and its variable's value. None if there is none, or one runs inside another."""
+    callers = [(agent, value) for agent in all_agents() if (value := env.get(agent.shell_variable or ""))]
+    return callers[0] if len(callers) == 1 else None
 
 
 def having(*parts: PartName) -> list[Agent]:

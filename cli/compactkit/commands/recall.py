@@ -26,6 +26,7 @@ _SESSION_HELP = (
 
 @click.command()
 @click.argument("words", metavar="QUERY", nargs=-1)
+@click.option("--own", "is_own", is_flag=True, help="Refuse any session but that of the agent that runs this.")
 @click.option("--session", "name", metavar="SESSION", help=_SESSION_HELP)
 @click.option("--all", "is_all", is_flag=True, help="Search every session of this repository, of every agent.")
 @click.option("--open", "where", metavar="LINE", help="Print the match at this line in full.")
@@ -33,7 +34,14 @@ _SESSION_HELP = (
 @click.option("--budget", type=click.IntRange(500), default=4000, show_default=True, help="Maximum characters.")
 @json_option
 def recall(
-    words: tuple[str, ...], name: str | None, is_all: bool, where: str | None, limit: int, budget: int, as_json: bool
+    words: tuple[str, ...],
+    is_own: bool,
+    name: str | None,
+    is_all: bool,
+    where: str | None,
+    limit: int,
+    budget: int,
+    as_json: bool,
 ) -> None:
     """Search a session's messages, commands and tool output, including what compaction removed.
 
@@ -43,15 +51,21 @@ def recall(
     query = " ".join(words)
     if not (query.strip() or where):
         raise click.UsageError("Give a QUERY, or --open LINE.")
+    if is_own and (is_all or name is not None):
+        raise click.UsageError("--own searches only your own session. Leave it out to use --all or --session.")
     if where and is_all and not name:
         raise click.UsageError("--open needs one session. Run the command that is shown above the match.")
     is_all = is_all and not where
     context = Context.here()
-    searched, skipped = _every_session(context, name) if is_all else ([sessions.find(context, name)], [])
+    skipped: list[Skipped] = []
+    if is_all:
+        searched, skipped = _every_session(context, name)
+    else:
+        searched = [sessions.own(context) if is_own else sessions.find(context, name)]
     searched = sessions.unmask_own(context, searched)
     layout = Layout(searched, names_sessions=is_all)
     if where:
-        matches = [uncut(passage) for passage in history.whole(searched[0], where)]
+        matches = [uncut(passage) for passage in history.whole(searched[0], where, may_leave_session=not is_own)]
     else:
         with progress_bar() as progress:
             results = history.search(searched, query, limit, progress)
@@ -64,7 +78,7 @@ def recall(
         session_id = None if is_all else searched[0].id
         print_json({"session": session_id, "matches": described, "skipped": [asdict(skip) for skip in skipped]})
         return
-    say(_heading(len(matches), searched, is_all, is_opened=bool(where)))
+    say(_heading(len(matches), searched, is_all, is_own, is_opened=bool(where)))
     for match in matches:
         for line, is_label in layout.lines(match):
             say(line, bold=is_label)
@@ -90,14 +104,15 @@ def _require_readable(session: Session, skipped: Sequence[Skipped]) -> None:
             raise UserError(skip.reason, "Name a whole session log that you may read.", skip.file)
 
 
-def _heading(matches: int, searched: Sequence[Session], is_all: bool, is_opened: bool) -> str:
+def _heading(matches: int, searched: Sequence[Session], is_all: bool, is_own: bool, is_opened: bool) -> str:
     count = counted(matches, "passage") if matches else "no match"
     if is_all:
         main_sessions = sum(not session.subagent for session in searched)
         return f"{HEADING} {count} in this repository's {counted(main_sessions, 'session')}."
     heading = f"{HEADING} {count} in session {searched[0].id[:SHORT_ID_LENGTH]}."
     if not matches:
-        return f"{heading} Add --all to search every session of this repository."
+        step = "Replace --own with --all" if is_own else "Add --all"
+        return f"{heading} {step} to search every session of this repository."
     return heading if is_opened else f"{heading} Add --open LINE for one whole."
 
 

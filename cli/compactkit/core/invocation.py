@@ -21,6 +21,8 @@ from compactkit.core.project import FOLDER, Options, Rules
 
 PIN_EVENT, SUBAGENT_EVENT = "pin", "subagent"
 """The events of hooks/hook-pins.sh: a prompt that may hold a pin line, and a subagent's start."""
+OWN_RECALL = "compactkit recall --own"
+"""Whatever follows these words, they reach only the caller's session. So `init` may allow them."""
 MAX_LOG_BYTES = 4 << 30
 """A larger log would take longer to read than an agent waits for a hook."""
 _MAX_FAULT_TEXT = 300
@@ -33,6 +35,8 @@ class HookInvocation:
         self.root = root
         self.payload = payload
         self.faults: list[Exception] = []
+        self.shell_session = ""
+        """The id by which `OWN_RECALL` would find the session in the agent's shell, if that is known."""
         self.sent = ""
         self.lacks: list[str] = []
         """What the brief that was sent should have held and did not."""
@@ -110,7 +114,7 @@ class HookInvocation:
         self.faults += (ValueError(f"{name}: {fault}") for name, fault in rules.faults.items())
         work.gather(conversation)
         work.include(options)
-        brief = Brief(rules, conversation, work, limits, _how_to_recall(log), options.history)
+        brief = Brief(rules, conversation, work, limits, _how_to_recall(log, self.shell_session), options.history)
         if self._log_problem:
             brief.content.lacks.append(self._log_problem)
         return brief
@@ -146,12 +150,14 @@ class HookInvocation:
             state.record(os.environ, self.root, state.ERROR, agent=self.agent, message=message)
 
 
-def _how_to_recall(log: str) -> str:
+def _how_to_recall(log: str, shell_session: str) -> str:
     if not os.path.isfile(log):
         return ""
     log, program = platform.shell_word(os.path.abspath(log)), _program()
     if not program:
         return f"To get any of it, search the session's log: {log}"
+    if program == "compactkit" and shell_session and shell_session in log:
+        return f'To get any of it, run: `{OWN_RECALL} "WORDS"`'
     return f'To get any of it, run: `{program} recall "WORDS" --session {log}`'
 
 

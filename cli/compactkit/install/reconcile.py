@@ -66,6 +66,8 @@ class Reconciler:
             record = self.receipt.files.setdefault(path, assumed)
             recorded = {_key(entry): (entry, undo_state) for entry, undo_state in record.entries}
             for entry in file_entries:
+                if _is_unmarked(entry) and record is not assumed:
+                    continue  # the committed receipt says whether it is ours
                 if _key(entry) not in recorded:
                     recorded[_key(entry)] = (entry, self._recover_undo_state(path, entry))
                 elif recovery.holds_value(entry, self.plan.read(path)):  # it may have changed since the commit
@@ -159,8 +161,11 @@ class Reconciler:
                 record.entries[index] = (entry, undo_state)
                 return
         undo_state = {}
+        before = self.plan.read(path)
         self._apply(path, record, entry, undo_state, old=None)
-        record.entries.append((entry, undo_state))
+        is_users_own = _is_unmarked(entry) and self.plan.read(path) == before
+        if not is_users_own:
+            record.entries.append((entry, undo_state))
 
     def _apply(self, path: Path, record: FileRecord, entry: Entry, undo_state: UndoState, old: Entry | None) -> None:
         """`old` is the entry that this one replaces."""
@@ -242,6 +247,10 @@ class Reconciler:
             if is_blank(rest):
                 text = rest
         return None if record.created and is_blank(text) else text
+
+
+def _is_unmarked(entry: Entry) -> bool:
+    return isinstance(entry, JsonItem) and entry.is_unmarked
 
 
 def _our_hooks(entry: Entry, text: str | None) -> list[object]:

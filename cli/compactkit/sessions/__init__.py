@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from compactkit.agents.base import Agent
-from compactkit.agents.registry import all_agents
+from compactkit.agents.registry import all_agents, sole_caller
 from compactkit.core.errors import UserError
 from compactkit.core.platform import spelled_as_on_disk
 from compactkit.core.repository import find_root
@@ -24,6 +24,7 @@ __all__ = [
     "latest",
     "modified",
     "of_repository",
+    "own",
     "readable",
     "root_of",
     "unmask_own",
@@ -107,16 +108,24 @@ def current(context: Context) -> Session | None:
     return _innermost_caller(context) or latest(context)
 
 
+def own(context: Context) -> Session:
+    """The session of the agent that runs this command. It never guesses, since agents run this with no question."""
+    caller = sole_caller(context.env)
+    if session := caller and _session_with_id(context, *caller):
+        return session
+    raise UserError("the session that runs this command is not known", "Leave out --own.")
+
+
 def unmask_own(context: Context, chosen: Sequence[Session]) -> list[Session]:
     """For text that is printed to the calling agent, which has seen the secrets of its own session already.
 
     The agent's variable must hold that session's id. A session that is only guessed to be its own stays masked.
     """
     ids = calling_agents(context)
-    own = _innermost_caller(context)
-    if not own or ids[own.agent] != (own.subagent or own.id):
+    caller = _innermost_caller(context)
+    if not caller or ids[caller.agent] != (caller.subagent or caller.id):
         return list(chosen)
-    return [replace(session, is_own=True) if _is_same(session, own) else session for session in chosen]
+    return [replace(session, is_own=True) if _is_same(session, caller) else session for session in chosen]
 
 
 def _is_same(session: Session, other: Session) -> bool:
@@ -131,9 +140,12 @@ def _innermost_caller(context: Context) -> Session | None:
 
 def _callers_session(context: Context, agent: Agent, value: str) -> Session | None:
     """Where the value is no log's id, the agent's latest session is the one that has just logged this command."""
+    return _session_with_id(context, agent, value) or latest(context, agent)
+
+
+def _session_with_id(context: Context, agent: Agent, value: str) -> Session | None:
     named_for_it = [path for path in files(context, [agent]) if value in path.parent.name or path.stem.endswith(value)]
-    own = (session for session in readable(named_for_it) if value == (session.subagent or session.id))
-    return next(own, None) or latest(context, agent)
+    return next((session for session in readable(named_for_it) if value == (session.subagent or session.id)), None)
 
 
 def find(context: Context, name: str | None) -> Session:

@@ -29,7 +29,7 @@ from compactkit.agents.common.install import (
 )
 from compactkit.agents.common.instructions import distinct, present, with_imports
 from compactkit.agents.common.settings_files import read_json
-from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT
+from compactkit.core.invocation import OWN_RECALL, PIN_EVENT, SUBAGENT_EVENT
 from compactkit.edits.entries import LAUNCHER, STATUS_LINE, Entry, JsonItem, JsonValue, calls_launcher
 from compactkit.model.context import Context
 from compactkit.model.tokens import Window
@@ -95,10 +95,15 @@ def _hook_items(
 
 
 def entries(setup: Setup) -> list[Entry]:
-    wanted = hook_entries(setup)
+    wanted = [*hook_entries(setup), _recall_rule(setup)]
     if setup.window:
         wanted.append(window_entry(setup.context, setup.window, _SCOPES[setup.kind], None, None))
     return [*wanted, *_statusline(setup), *bundled.entries(setup)]
+
+
+def _recall_rule(setup: Setup) -> Entry:
+    path = _settings_file(setup.context, _SCOPES[setup.kind])
+    return JsonItem(path, ("permissions", "allow"), f"Bash({OWN_RECALL} *)", why=f"permission to run `{OWN_RECALL}`")
 
 
 def _settings_file(context: Context, scope: str) -> Path:

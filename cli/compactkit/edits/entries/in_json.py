@@ -82,6 +82,11 @@ class JsonItem(_InJson):
     comes_first: bool = field(default=False, kw_only=True, compare=False)
     """Whether it must run before the user's hooks."""
 
+    @property
+    def is_unmarked(self) -> bool:
+        """Whether only the receipt shows that it is ours. Then we own one copy at most, and any other is the user's."""
+        return not calls_launcher(self.value)
+
     def apply(self, text: str, undo_state: UndoState) -> str:
         text = self._add_or_update(text, undo_state)
         return self._moved_to_front(self._parse(text)) if self.comes_first else text
@@ -123,11 +128,12 @@ class JsonItem(_InJson):
         items = json_text.get(self.keys)
         if not isinstance(items, list):
             return []
-        return [
+        places: list[Keys] = [
             (*self.keys, index)
             for index, item in enumerate(items)
             if item == self.value or self._calls_our_launcher(item) or self._our_positions(item)
         ]
+        return places[-1:] if self.is_unmarked else places
 
     def _our_positions(self, group: Any) -> list[int]:
         return [position for position, hook in enumerate(_hooks_of(group)) if self._calls_our_launcher(hook)]

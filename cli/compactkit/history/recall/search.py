@@ -41,12 +41,14 @@ def search(chosen: Sequence[Session], query: str, limit: int, progress: Progress
     return _Search(query, limit, inherits=len(chosen) == 1).run(chosen, progress)
 
 
-def whole(session: Session, where: str) -> list[Passage]:
+def whole(session: Session, where: str, may_leave_session: bool) -> list[Passage]:
     """The uncut passages at `where`, which is a match's line number or its `FILE:LINE`."""
     name, _, number = where.rpartition(":")
     path = Path(name) if name else session.path
     if name and not path.is_file():
         path = next((file for file in session.companions() if file.name == name), path)
+    if not may_leave_session and path not in (session.path, *session.companions()):
+        raise UserError("this file is not part of your own session", "Leave out --own to open it.", path)
     if re.fullmatch("[0-9]{1,12}", number):
         if name and path.is_file() and path in session.companions() and path.suffix != ".jsonl":
             return [passages.unmasked_output(path, session).masked()]
