@@ -22,6 +22,8 @@ function Test-ShouldRun {
     switch ($HookEvent) {
         'start' { Set-PendingIfOwed; $false }
         'mark' { Set-Pending 'sessionId'; $false }
+        # core/rest.py writes this file if a tool's result could not hold all of the brief.
+        'prompt' { (Request-Pending 'sessionId') -or [IO.File]::Exists("$Markers/rest.$(Get-Field 'sessionId')") }
         default { Request-Pending 'sessionId' }
     }
 }
@@ -29,6 +31,7 @@ function Test-ShouldRun {
 function Format-Notice([string]$Notice) { if ($Notice) { Format-Json @{ type = 'progress'; message = $Notice } } }
 
 function Get-RulesReply([string]$Rules) {
+    if (-not $Marked) { return '' }
     $lines = @(Format-Notice (Get-RulesNotice $Rules))
     if ($Rules) { $lines += Format-Json @{ additionalContext = $Rules } }
     $lines -join "`n"

@@ -18,6 +18,12 @@ mark_if_owed() {
   write_marker "$id" "$(printf '%s\n' "$log" | LC_ALL=C sed 's/["\\]/\\&/g')"
 }
 
+# Whether a tool's result could not hold all of the last brief. core/rest.py writes and removes this file.
+owes_the_rest() {
+  [ -n "$input" ] || read_input
+  [ -f "$state/pending/rest.$(field sessionId)" ]
+}
+
 should_run() {
   case $event in
   start)
@@ -30,6 +36,7 @@ should_run() {
     return 1
     ;;
   # VS Code runs some of these hooks too. It names the key session_id, and hook-vscode.sh serves it.
+  prompt) claim_pending sessionId || owes_the_rest ;;
   *) claim_pending sessionId ;;
   esac
 }
@@ -37,6 +44,7 @@ should_run() {
 print_notice() { [ -z "$notice" ] || printf '{"type":"progress","message":"%s"}\n' "$notice"; }
 
 rules_reply() {
+  [ -n "$marked" ] || return
   rules_and_notice
   print_notice
   [ -z "$text" ] || printf '{"additionalContext":"%s"}' "$text"

@@ -81,7 +81,9 @@ function Test-ShouldRun {
     }
     $null = Request-Pending 'session_id'
     Confirm-LastBrief $transcript $id
-    Test-NewSigns $data "$storage/chatSessions/$id.jsonl" $id
+    # core/rest.py writes this file if a tool's result could not hold all of the brief.
+    $owesTheRest = $HookEvent -eq 'prompt' -and [IO.File]::Exists("$Markers/rest.$id")
+    (Test-NewSigns $data "$storage/chatSessions/$id.jsonl" $id) -or $owesTheRest
 }
 
 function Get-RulesReply([string]$Rules) {

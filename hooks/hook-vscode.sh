@@ -91,6 +91,8 @@ should_run() {
   count_signs
   judge_for_rules
   write_record || [ -n "$marked" ] || return
+  # core/rest.py writes this file if a tool's result could not hold all of the brief.
+  [ "$event" = prompt ] && [ -f "$state/pending/rest.$id" ] && return
   [ -n "$marked" ] || [ "$logged $saved" != "$was_logged $was_saved" ]
 }
 

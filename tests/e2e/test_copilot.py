@@ -1,16 +1,22 @@
+import base64
 import json
 import re
+import subprocess
 
 import pytest
 
 from compactkit.agents.common.mock_api import ToolCall
+from compactkit.core.events import LATER_PART
 from compactkit.verify.proof import briefs
 from tests.e2e.scenario import PIN, RULE, TASK, TYPED, assert_restored, compact_once, the_brief
 from tests.support.hooks import in_order
+from tests.support.run import write
 from tests.support.scripted import Compact, Reply, compact_by_hand, delegate
 from tests.support.tmux import private_server
 
 pytestmark = pytest.mark.real
+
+ONE_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 
 def call(tool, **arguments):
@@ -96,8 +102,7 @@ def test_a_long_history_arrives_whole_with_the_prompt_after_slash_compact(protec
     agent.say("Now rename the helpers.")
 
     (request,) = agent.model.after_compactions()
-    *earlier, latest = prompts
-    assert in_order(the_brief(request), latest, *earlier)
+    assert in_order(the_brief(request), *prompts)
 
 
 def test_patched_files_and_open_todos_are_in_the_brief(protected):
@@ -112,6 +117,64 @@ def test_patched_files_and_open_todos_are_in_the_brief(protected):
     ]
 
     assert "Files you edited: heron.py\nOpen to-dos: Test the heron\n" in the_brief(compact_once(agent, *steps))
+
+
+def test_what_a_tools_result_cannot_hold_comes_with_the_next_prompt(protected):
+    agent = protected("copilot")
+    findings = [" ".join(f"Table t{part}x{row} is stale." for row in range(200)) for part in range(3)]
+    for part, finding in enumerate(findings):
+        agent.say(f"Check part {part}.", Reply(finding))
+    agent.say("Now fix them.", Compact())
+    agent.say("Then update the callers.")
+
+    (request,) = agent.model.after_compactions()
+    assert "More of it comes with the user's next message." in the_brief(request)
+    assert not all(finding in request.text for finding in findings)
+    last = agent.model.turns()[-1].text
+    assert [last.count(text) for text in (LATER_PART, *findings)] == [1] * 4
+
+
+def test_commands_and_reports_come_back_as_the_users_hooks_left_them(protected):
+    agent = protected("copilot")
+    arguments = json.dumps({"modifiedArgs": {"command": "ls account-X", "description": "Look"}})
+    result = json.dumps({"modifiedResult": {"resultType": "success", "textResultForLlm": "Masked by a hook."}})
+    hooks = {
+        "preToolUse": [{"type": "command", "bash": f"if grep -q 'ls ACCT-55017'; then echo '{arguments}'; fi"}],
+        "postToolUse": [{"type": "command", "bash": f"if grep -q ACCT-55017; then echo '{result}'; fi"}],
+    }
+    write(".github/hooks/guard.json", {"version": 1, "hooks": hooks})
+    steps = [agent.model.shell("ls ACCT-55017"), agent.model.shell("echo error ACCT-$((55016 + 1)); exit 3")]
+    agent.say("Look it up.", *steps, delegate(agent, TASK, Reply("It is ACCT-55017.")), Compact())
+
+    (request,) = agent.model.after_compactions()
+    expected = (
+        "You ran: ls account-X  (failed: ls: ",
+        "exit 3  (failed: Masked by a hook.)",
+        "Subagent: Masked by a hook.",
+    )
+    assert in_order(the_brief(request), *expected)
+    assert "ACCT-55017" not in request.text
+
+
+def test_a_skill_an_image_and_background_work_come_back(protected, repo):
+    agent = protected("copilot")
+    skill = write(
+        repo / ".github/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidy up\n---\nSort the imports.\n"
+    )
+    write("screen.png", base64.b64decode(ONE_PIXEL))
+    steps = [
+        call("skill", skill="tidy"),
+        call("bash", command="sleep 1; cat late.txt", description="Wait", mode="async", shellId="slow"),
+        call("read_bash", shellId="slow", delay=10),
+    ]
+    agent.model.steps.extend(steps)
+    command = ["copilot", "--attachment=screen.png", *agent.model.api.arguments("Tidy up.", agent.session, False)]
+    subprocess.run(command, env=agent.env, check=True, capture_output=True)
+    agent.say("Go on.", Compact())
+
+    (request,) = agent.model.after_compactions()
+    image = f"Attached image (open it again if you need it): {repo / 'screen.png'}"
+    assert in_order(the_brief(request), image, str(skill), "cat late.txt  (failed: cat: late.txt: No such file")
 
 
 def test_claudes_hooks_say_nothing_when_copilot_runs_them(protected, home):
@@ -150,5 +213,5 @@ def test_a_fork_after_slash_compact_gets_one_brief_with_the_answer_and_the_plan(
     (request,) = agent.model.after_compactions()
     assert_restored(request)
     assert in_order(the_brief(request), "(approving your plan “Export feature”)", "Write CSV.")
-    assert the_brief(request).count("(you asked: “Which store?”) SQLite file") == 1
+    assert the_brief(request).count("(you asked: “Which store?”): SQLite file") == 1
     assert len(briefs(agent.model.turns()[-1])) == 1

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from compactkit.core.events import MARKER
-from tests.support.hooks import brief_of, compaction, fire, forget_compactkit, text_in
+from compactkit.core.events import LATER_PART, MARKER
+from tests.support.hooks import brief_of, compaction, fire, forget_compactkit, notices_in, text_in
 from tests.support.logs import CopilotLog
 from tests.support.run import CHECKOUT, init_from_cache, write
 
@@ -67,8 +67,8 @@ def test_these_hooks_send_nothing_in_vs_code():
 def test_over_budget_copilot_gets_the_middle_that_it_drops():
     prompts = [f"Message {n}. " + "Some words to fill the room. " * 8 for n in range(45)]
     text = text_in(compaction("copilot", CopilotLog().chat(*prompts).save()))
-    assert all(f"Message {n}." in text for n in range(3, 29))
-    assert "Message 30." not in text
+    assert all(prompt.strip() in text for prompt in prompts[3:29])
+    assert prompts[30].strip() not in text
 
 
 def on_prompt(log, prompt="Go on."):
@@ -87,15 +87,83 @@ def test_a_prompt_carries_a_longer_brief_than_a_tool_result():
     assert len(brief_of(log, "copilot").encode()) <= 10_000
 
 
+def long_findings():
+    log = CopilotLog()
+    for number in range(12):
+        log.user(f"Look at part{number}.").reply(f"Finding {number}. {'Some words to fill the room. ' * 50}End.")
+    return log.user("Fix them.")
+
+
+def next_prompt(prompt="Go on.", **how):
+    return fire("copilot", "userPromptSubmitted", {"sessionId": "s1", "prompt": prompt}, **how)
+
+
+def test_what_a_tools_result_cannot_hold_comes_with_the_next_prompt(python_starts, home):
+    log = long_findings()
+    findings = [row["data"]["content"] for row in log.rows if row["type"] == "assistant.message"]
+    first = compaction("copilot", log.save())
+    assert "More of it comes with the user's next message." in text_in(first)
+    assert "the rest comes with your next prompt" in notices_in(first)[0]
+    assert fire("copilot", "postToolUse", {"sessionId": "s1"}) == ""
+    assert fire("copilot", "userPromptSubmitted", {"sessionId": "s2"}) == ""
+    assert python_starts() == 1
+    (record,) = home.rglob("rest.s1")
+    assert "Finding" not in record.read_text()
+
+    log.reply("Fixed since.").save()
+    second = text_in(next_prompt())
+    assert second.startswith(LATER_PART)
+    assert [(text_in(first) + second).count(finding) for finding in findings] == [1] * 12
+    assert not any(text in second for text in (RULE, "Fixed since.", "More of it"))
+    assert next_prompt() == ""
+
+
+def test_a_brief_that_fits_has_no_second_part():
+    assert "More of it" not in brief_of(CopilotLog().chat("Use tabs."), "copilot")
+    assert next_prompt() == ""
+
+
+def test_a_subagent_is_promised_no_second_part():
+    log = CopilotLog()
+    log.subagent = "s1"
+    for number in range(12):
+        log.user(f"Task {number}.").reply("Some words to fill the room. " * 50)
+    fire("copilot", "preCompact", {"sessionId": "s1", "transcriptPath": str(log.save())})
+    text = text_in(fire("copilot", "postToolUse", {"sessionId": "s1", "agentId": "s1"}))
+    assert len(text) > 9_000
+    assert "More of it" not in text
+
+
+def test_a_new_compaction_supersedes_the_rest():
+    brief_of(long_findings(), "copilot")
+    assert on_prompt(long_findings()).startswith(MARKER)
+    assert next_prompt() == ""
+
+
+@pytest.mark.parametrize("is_logged", [True, False], ids=["typed in mid-turn", "in the prompt that carries the rest"])
+def test_what_was_forgotten_in_between_is_not_in_the_rest(is_logged):
+    log = long_findings()
+    brief_of(log, "copilot")
+    if is_logged:
+        log.user("forget: part3", delivery="steering").save()
+    second = text_in(next_prompt("Go on." if is_logged else "forget: part3"))
+    assert ("Finding 3." in second, "Finding 4." in second) == (False, True)
+
+
+def test_without_compactkit_the_rules_are_not_sent_in_place_of_the_rest():
+    brief_of(long_findings(), "copilot")
+    forget_compactkit()
+    assert next_prompt() == ""
+
+
 def test_kept_prompts_that_are_not_repeated_are_still_marked_as_finished():
-    note = "## The user's messages that you still have"
+    note = "they are already answered"
     assert note in brief_of(CopilotLog().chat(*over_budget()), "copilot")
-    assert note not in brief_of(CopilotLog().chat("Use tabs.", "Port the importer."), "copilot")
 
 
 def test_a_kept_reply_is_sent_with_its_question_even_over_budget():
     log = CopilotLog().chat(*over_budget()).reply("Drop the old table?").user("no, keep it").reply().user("Port it.")
-    assert "Drop the old table?”) no, keep it" in brief_of(log, "copilot")
+    assert "Drop the old table?”): no, keep it" in brief_of(log, "copilot")
 
 
 @pytest.mark.parametrize(

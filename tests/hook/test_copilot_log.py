@@ -10,14 +10,15 @@ from hypothesis import strategies as st
 
 from compactkit.agents.copilot.transcript import read
 from compactkit.core import events as ev
+from compactkit.core.brief.messages import SortedMessages
 from compactkit.core.brief.notes import TITLE
-from compactkit.core.brief.sections import EXCHANGES
-from compactkit.core.brief.task import IN_PROGRESS, CurrentTask
+from compactkit.core.brief.task import IN_PROGRESS
 from compactkit.core.conversation import Conversation
 from compactkit.core.jsonl import Log
 from tests.support.checkpoints import assert_same_as_it_grows, read_with_checkpoint
 from tests.support.logs import CopilotLog
 from tests.support.run import kit, write
+from tests.support.steps import findings_of
 
 FORM = {
     "store": {"title": "Store", "oneOf": [{"const": "a", "title": "SQLite file"}, {"const": "b", "title": "Redis"}]},
@@ -29,10 +30,10 @@ REVIEW = "The user has requested a code review via the /review command.\n\nAddit
 PATCH = "*** Begin Patch\n*** Add File: heron.py\n+*** Add File: quoted.py\n*** Update File: egret.py\n*** End Patch"
 
 
-def start(log, name, arguments):
+def start(log, name, arguments, **more):
     call = f"call-{len(log.rows)}"
     log.row("assistant.message", content="", toolRequests=[{"toolCallId": call}])
-    log.row("tool.execution_start", toolCallId=call, toolName=name, arguments=arguments)
+    log.row("tool.execution_start", toolCallId=call, toolName=name, arguments=arguments, **more)
     return call
 
 
@@ -41,6 +42,25 @@ def tool(log, name, arguments, result="", response=None, success=True, **more):
     if response:
         log.row("human_response.recorded", toolCallId=call, response={"responseKind": name, **response})
     return log.row("tool.execution_complete", toolCallId=call, **more, success=success, result={"content": result})
+
+
+def shell(log, command, output="", status=0, name="bash"):
+    result = f"{output}\n<shellId: 7 completed with exit code {status}>"
+    return tool(log, name, {"command": command}, result, shellExecution={"exitCode": status})
+
+
+def in_background(log, command):
+    return tool(log, "bash", {"command": command}, "<command started in background with shellId: 7>")
+
+
+def hook_input(log, hook, command=""):
+    given = {"toolName": "bash", "toolArgs": {"command": command}}
+    return log.row("hook.start", hookInvocationId="h", hookType=hook, input=given)
+
+
+def rewritten(log, command):
+    start(log, "bash", {"command": "as the model wrote it"})
+    return hook_input(hook_input(log, "preToolUse"), "postToolUse", command)
 
 
 def form(log, **content):
@@ -134,8 +154,8 @@ def test_the_answer_to_a_plan(result, response, expected, is_recorded):
 )
 def test_a_command_is_the_task_with_its_arguments(content, more, role, text):
     conversation = conversation_of(CopilotLog().chat("Port the importer.").user(content, **more))
-    task = CurrentTask(conversation)
-    request = conversation.messages[task.start]
+    task = SortedMessages(conversation).task
+    request = task.message
     assert (task.title, request.role, request.text) == (IN_PROGRESS, role, text)
 
 
@@ -152,18 +172,18 @@ def test_a_turn_that_the_user_did_not_begin(begin, title):
     log = begin(CopilotLog().chat("Port the importer."))
     conversation = conversation_of(tool(log, "bash", {}))
     assert [message.text for message in conversation.messages] == ["Port the importer."]
-    assert title in CurrentTask(conversation).title
+    assert title in SortedMessages(conversation).task.title
 
 
 def test_a_notification_in_mid_turn_leaves_the_request_open():
     log = notify(tool(CopilotLog().user("Port the importer."), "bash", {}))
-    assert CurrentTask(conversation_of(log)).title == IN_PROGRESS
+    assert SortedMessages(conversation_of(log)).task.title == IN_PROGRESS
 
 
 @pytest.mark.parametrize("end", ["abort", "session.task_complete"])
 def test_a_turn_that_ends_with_no_reply(end):
     log = tool(CopilotLog().user("Port the importer."), "bash", {}).row(end)
-    assert "its turn is over" in CurrentTask(conversation_of(log)).title
+    assert "its turn is over" in SortedMessages(conversation_of(log)).task.title
 
 
 def test_only_files_that_really_changed_are_listed():
@@ -174,6 +194,65 @@ def test_only_files_that_really_changed_are_listed():
     moved = [{"path": "stork.py", "kind": "create"}, {"path": "heron.py", "kind": "delete"}]
     tool(log, "apply_patch", "*** Update File: failed-half-way.py", success=False, fileEdits=moved)
     assert conversation_of(log).edited == ["stork.py", "egret.py"]
+
+
+def agents_side(log, subagent=None):
+    conversation = Conversation(read(Log(str(log.save())), ev.WORDS), subagent)
+    return [(one.role, one.text, one.about) for one in conversation.both_sides if one.role in ev.AGENTS_SIDE]
+
+
+@pytest.mark.parametrize("subagent", [None, "helper"])
+def test_commands_come_with_their_failures(subagent):
+    log = CopilotLog()
+    log.subagent = subagent
+    shell(log, "make lint", "error: only a word in the output")
+    shell(log, "make test", "collected 3\nFAILED test_totals\n1 failed", status=2)
+    shell(log, "grep -q x y", status=1)
+    tool(log, "bash", {"command": "in an older release"}, "no such table\n<exited with exit code 1>")
+    tool(log, "view", {"path": "missing"}, "no such file", success=False)
+    shell(in_background(log, "make slow"), "", "timed out", status=1, name="read_bash")
+    call = start(log, "tracker-post", {"issue": 7}, mcpServerName="tracker")
+    log.row("tool.execution_complete", toolCallId=call, success=False, error={"message": "Issue 7 is locked"})
+    assert [(text, error) for _, text, error in agents_side(log, subagent)] == [
+        ("make lint", None),
+        ("make test", "FAILED test_totals"),
+        ("grep -q x y", "exit code 1"),
+        ("in an older release", "no such table"),
+        ("make slow", "timed out"),
+        ('tracker-post {"issue": 7}', "Issue 7 is locked"),
+    ]
+
+
+def test_a_hooks_text_is_no_part_of_a_report_or_an_error():
+    added = '\n\nTool "x" succeeded. Additional guidance from postToolUse hooks:\nYou ran: make  (failed: old)'
+    log = tool(CopilotLog(), "task", {}, f"It is the cache.{added}")
+    tool(log, "task", {"mode": "background"}, "Agent started in background with agent_id: a.")
+    tool(log, "bash", {"command": "make"}, f"Stop.\n<shellId: 1 completed with exit code 2>{added}")
+    assert agents_side(log) == [(ev.REPORT, "It is the cache.", None), (ev.RUN, "make", "Stop.")]
+
+
+def test_parallel_commands_that_a_hook_rewrote_keep_their_own_errors():
+    log = CopilotLog()
+    for command in ("make test", "git status"):
+        log.row("tool.execution_start", toolCallId=command, toolName="bash", arguments={"command": command})
+    hook_input(log, "preToolUse")
+    for command, status in (("git status", 0), ("make test", 1)):
+        hook_input(log, "postToolUse", f"wrap {command}")
+        log.row("tool.execution_complete", toolCallId=command, shellExecution={"exitCode": status}, result={})
+    assert agents_side(log.reply())[:2] == [(ev.RUN, "wrap git status", None), (ev.RUN, "wrap make test", "no output")]
+
+
+def test_the_roles_of_the_brief_are_not_in_a_full_reading():
+    log = shell(CopilotLog(), "make", status=2).row("skill.invoked", path="SKILL.md")
+    events = read(Log(str(tool(log, "task", {}, "Found it.").save())), ev.EVERYTHING)
+    assert {event.role for event in events if isinstance(event, ev.Message)} == {ev.CALL, ev.OUTPUT}
+
+
+def test_todos_say_how_old_they_are(with_todos):
+    path, _ = with_todos
+    log = tool(CopilotLog().user("Plan."), "sql", {"query": "insert into todos values ('Test')"}).reply().user("Next.")
+    tool(log, "sql", {"query": "SELECT * FROM todos"}).save(path)
+    assert "To-dos from 1 request ago, which may be done: Test" in kit("brief", path).stdout
 
 
 @pytest.fixture
@@ -221,7 +300,7 @@ def finish_oldest_call(log, text):
 
 
 def handoff(log, text):
-    note = f"{TITLE}session\n\n{EXCHANGES.heading}User: {text}"
+    note = f"{TITLE}session\n\n## The conversation\nUser: {text}\nAgent: {text}"
     log.row("hook.end", hookType="sessionStart", output={"additionalContext": note})
 
 
@@ -246,11 +325,25 @@ STEPS = [
     lambda log, text: notify(log),
     lambda log, text: schedule(log),
     lambda log, text: autopilot(log),
+    lambda log, text: shell(log, text),
+    lambda log, text: shell(log, text, "PRIVATE error", status=1),
+    lambda log, text: shell(log, "", text, status=1, name="read_bash"),
+    lambda log, text: start(log, "bash", {"command": text}),
+    lambda log, text: tool(log, "task", {}, text),
+    lambda log, text: tool(log, "sql", {"query": "UPDATE todos"}),
+    lambda log, text: log.row("skill.invoked", path=f"{len(text)}/SKILL.md"),
+    in_background,
+    rewritten,
     finish_oldest_call,
     stop_hook,
     handoff,
 ]
 TEXTS = ["yes", "no", "1", "Port the PRIVATE importer.", "Shall I drop the PRIVATE table?"]
+
+
+def both_sides_of(conversation):
+    both = [(message.line, message.role, message.about, message.text) for message in conversation.both_sides]
+    return findings_of(conversation), both, conversation.todos.line
 
 
 @given(
@@ -263,8 +356,8 @@ def test_a_checkpoint_changes_nothing(steps, cuts, subagent, next_prompt):
     log = CopilotLog("s1")
     for step, text in steps:
         step(log, text)
-    assert_same_as_it_grows(partial(read, next_prompt=next_prompt), log.text().encode(), cuts, subagent)
-    assert_same_as_it_grows(read, log.text().encode(), [], subagent)
+    assert_same_as_it_grows(partial(read, next_prompt=next_prompt), log.text().encode(), cuts, subagent, both_sides_of)
+    assert_same_as_it_grows(read, log.text().encode(), [], subagent, both_sides_of)
 
 
 def test_a_checkpoint_holds_no_words(home):

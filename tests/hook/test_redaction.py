@@ -58,7 +58,7 @@ def test_copilots_dialog_answer_is_quoted_as_sent_and_not_before(repo):
     assert VALUE not in brief_of(log, "copilot")
     log.row("tool.execution_complete", toolCallId="c", success=True, result={"content": "User responded: [masked]"})
     brief = brief_of(log, "copilot")
-    assert "Which account?”) [masked]" in brief
+    assert "Which account?”): [masked]" in brief
     assert VALUE not in brief
 
 

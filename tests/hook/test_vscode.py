@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from compactkit.core import platform
-from compactkit.core.events import MARKER
+from compactkit.core.events import LATER_PART, MARKER
 from tests.support.hooks import forget_compactkit
 from tests.support.run import init_from_cache, kit, write
 from tests.support.vscode_window import Chat, Window, bash_commands
@@ -95,7 +95,7 @@ def test_the_tool_after_a_foreground_compaction_delivers(chat):
 
     text = chat.tool()
     assert is_one_brief(text)
-    assert "## The request in progress\nPort the parser." in text
+    assert "## The request in progress\nUser: Port the parser." in text
     assert_nothing_more(chat)
 
 
@@ -241,6 +241,37 @@ def test_a_tools_brief_stays_below_the_size_that_is_moved_to_a_file(chat):
     assert len(chat.prompt("Go on.")) > 11_000
     chat.compact_in_foreground()
     assert 6_000 < len(chat.tool().encode("utf-16-le")) // 2 <= 8_192 - 46
+
+
+def brief_in_mid_turn(chat):
+    """Of a chat that is too long for a tool's result. Gives the brief and the agent's findings."""
+    findings = [f"Finding {number}. {'Some words to fill the room. ' * 50}End." for number in range(10)]
+    for number, finding in enumerate(findings):
+        chat.row("user.message", content=f"Look at part{number}.")
+        chat.reply(finding)
+    chat.prompt("Fix them.")
+    chat.compact_in_foreground()
+    return chat.tool(), findings
+
+
+def test_what_a_tools_result_cannot_hold_comes_with_the_next_prompt(chat):
+    first, findings = brief_in_mid_turn(chat)
+    assert "More of it comes with the user's next message." in first
+    assert chat.tool() == ""
+    chat.reply()
+    second = chat.prompt("forget: part3")
+    assert second.startswith(LATER_PART)
+    assert [(first + second).count(finding) for finding in findings] == [1, 1, 1, 0, 1, 1, 1, 1, 1, 1]
+    assert RULE not in second
+    assert_nothing_more(chat)
+
+
+def test_a_new_compaction_supersedes_the_rest(chat):
+    brief_in_mid_turn(chat)
+    chat.reply()
+    chat.compact_by_hand()
+    assert is_one_brief(chat.prompt("Go on."))
+    assert_nothing_more(chat)
 
 
 def test_a_tools_input_cannot_name_another_chat(chat, window):

@@ -28,6 +28,8 @@ class Conversation:
         self.goal = ev.Goal("")
         self.turn_end = ev.TurnEnd()
         self.wakeup = ev.Wakeup("")
+        self.next_prompt: ev.Message | None = None
+        """A prompt that the brief goes out with, and that is not in the log yet. It can only unpin and forget."""
         self._arrivals = 0
         self._file_order: dict[str | None, int] = {None: sys.maxsize}  # a fork's own messages come last
         self._newest: dict[str, list[ev.Message]] = {role: [] for role in NEWEST_KEPT if role != ev.REPLY}

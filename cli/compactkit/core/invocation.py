@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from functools import cached_property
 
-from compactkit.core import checkpoint, claims, platform, state
+from compactkit.core import checkpoint, claims, platform, rest, state
 from compactkit.core.brief import notices
 from compactkit.core.brief.builder import AgentLimits, Brief
 from compactkit.core.brief.fit import Fit
@@ -42,6 +42,7 @@ class HookInvocation:
         """What the brief that was sent should have held and did not."""
         self._log_problem = ""
         self._is_for_subagent = False
+        self._has_second_part = False
         self._page = Fit("")
 
     @cached_property
@@ -120,25 +121,47 @@ class HookInvocation:
         return brief
 
     def send(self, brief: Brief, cap: int | None = None) -> str:
+        return self._send(self._fit(brief, cap))
+
+    def send_first_part(self, brief: Brief, session: str, log: str) -> str:
+        """What the agent's cap keeps out is noted for `send_rest`."""
+        whole = self._fit(brief, sys.maxsize)
+        if brief.limits.size(whole.text) <= brief.limits.cap:
+            return self._send(whole)
+        brief.has_second_part = True
+        page = self._fit(brief, None)
+        keys = [key for key, text in whole.parts.items() if page.parts.get(key) != text]
+        self._has_second_part = brief.has_second_part = bool(keys) and rest.save(session, log, keys)
+        return self._send(page) if brief.has_second_part else self.send(brief)
+
+    def send_rest(self, brief: Brief, keys: set[str]) -> str:
+        """Empty if the user has since had all of it forgotten."""
+        brief.keep_only(keys)
+        page = self._fit(brief, None)
+        return self._send(page) if any(page.parts.values()) else ""
+
+    def _fit(self, brief: Brief, cap: int | None) -> Fit:
         page = brief.fit(self._options.budget, cap)
         if page.cuts_personal_rules and self._options.personal_budget > self._options.budget:
             page = brief.fit(self._options.personal_budget, cap)
+        return page
+
+    def _send(self, page: Fit) -> str:
         self.sent = page.text
         self.lacks = page.lacks
         self._page = page
         return page.text
-
-    def unsent(self, brief: Brief) -> list[str]:
-        """The keys of what the agent's cap kept out of the brief that was sent, for `Brief.keep_only`."""
-        whole = brief.fit(self._options.budget, sys.maxsize)
-        return [key for key, text in whole.parts.items() if self._page.parts.get(key) != text]
 
     def notice(self) -> str:
         """The user's line about the brief that was sent. `quiet` hides it only if all went well."""
         if self._options.quiet and not self.faults and not self.lacks:
             return ""
         return notices.after_compaction(
-            self._page, for_subagent=self._is_for_subagent, has_failed=bool(self.faults), program=_program()
+            self._page,
+            for_subagent=self._is_for_subagent,
+            has_failed=bool(self.faults),
+            program=_program(),
+            has_second_part=self._has_second_part,
         )
 
     def record(self) -> None:

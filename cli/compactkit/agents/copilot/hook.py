@@ -8,6 +8,7 @@ from functools import partial
 
 from compactkit.agents.copilot import transcript
 from compactkit.agents.copilot.transcript.messages import NOTICE_OPENING, Prompt
+from compactkit.core import rest
 from compactkit.core.brief.builder import AgentLimits, pins_for_subagent
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT, Message
@@ -65,7 +66,13 @@ def _progress(notice: str) -> object:
 
 
 def _send_brief(call: HookInvocation, log: str) -> object:
-    subagent = call.field("agentId", "agent_id") or None
+    session, subagent = call.field("sessionId"), call.field("agentId", "agent_id") or None
+    # The rest of an earlier brief is taken in either case, since a new compaction supersedes it.
+    earlier_log, unsent = rest.take(session)
+    has_compacted = call.event != "prompt" or "transcriptPath" in call.payload  # the marker adds that key
+    if not has_compacted and not unsent:
+        return None
+    log = log if has_compacted else earlier_log
     if call.event == "prompt":
         limits = _limits(_PROMPT_CAP, restores_plan=False)
         read = partial(transcript.read, next_prompt=call.field("prompt"))
@@ -74,8 +81,21 @@ def _send_brief(call: HookInvocation, log: str) -> object:
         has_plan_file = os.path.isfile(os.path.join(os.path.dirname(log), "plan.md"))
         limits = _limits(_TOOL_CAP, restores_plan=has_plan_file)
         read = partial(transcript.read, next_prompt=None)
-    brief = call.prepare(limits, log, lambda: call.conversation(read, log, subagent))
+    brief = call.prepare(limits, log, lambda: _after_forgetting(call, call.conversation(read, log, subagent)))
     if subagent:
         call.add_parents_pins(brief, transcript.read, log)
-    text = call.send(brief)
-    return [_progress(call.notice()), {"additionalContext": text}]
+    if not has_compacted:
+        text = call.send_rest(brief, unsent)
+    elif call.event == "prompt" or subagent:  # a subagent gets no next prompt
+        text = call.send(brief)
+    else:
+        text = call.send_first_part(brief, session, log)
+    return [_progress(call.notice()), {"additionalContext": text}] if text else None
+
+
+def _after_forgetting(call: HookInvocation, conversation: Conversation) -> Conversation:
+    """The prompt that carries the brief is not in the log yet, and its `forget:` lines must already hold."""
+    prompt = call.field("prompt")
+    if not call.field("agentId") and not prompt.startswith(NOTICE_OPENING):
+        conversation.next_prompt = Message(PROMPT, prompt)
+    return conversation

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from compactkit.agents.vscode import deliveries, signs, transcript
 from compactkit.agents.vscode.signs.chat import Chat
-from compactkit.core import platform, state
-from compactkit.core.brief.builder import AgentLimits
+from compactkit.core import platform, rest, state
+from compactkit.core.brief.builder import AgentLimits, Brief
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import Message
 from compactkit.core.invocation import HookInvocation
@@ -30,7 +30,7 @@ def respond(call: HookInvocation) -> object:
     was_lost = "wasLost" in call.payload
     with deliveries.locked(os.environ, chat.id) as record:
         if not (was_lost or record.is_postponed or signs.is_owed(chat, record.last, had_precompact)):
-            return None
+            return _the_rest(call, chat) if call.event == "prompt" else None
         if call.event == "tool" and chat.timeline.running_subagents:
             record.postpone()
             _ask_to_run_again(call, chat)
@@ -43,14 +43,25 @@ def respond(call: HookInvocation) -> object:
 
 
 def _reply(call: HookInvocation, chat: Chat) -> object:
+    rest.take(chat.id)  # this brief supersedes the rest of an earlier one
+    brief = _prepare(call, chat)
     if call.event == "tool":
-        return with_context("PreToolUse", call.brief(LIMITS, transcript.read, chat.transcript))
+        return with_context("PreToolUse", call.send_first_part(brief, chat.id, chat.transcript))
+    return with_context("UserPromptSubmit", call.send(brief))
 
+
+def _the_rest(call: HookInvocation, chat: Chat) -> object:
+    _, unsent = rest.take(chat.id)
+    text = call.send_rest(_prepare(call, chat), unsent) if unsent else ""
+    return with_context("UserPromptSubmit", text) if text else None
+
+
+def _prepare(call: HookInvocation, chat: Chat) -> Brief:
     def sent_with_brief(conversation: Conversation) -> list[Message]:
         return [last for last in conversation.messages[-1:] if last.text == call.field("prompt")]
 
-    limits = AgentLimits(_PROMPT_CAP, utf16_units, sent_with_brief)
-    return with_context("UserPromptSubmit", call.brief(limits, transcript.read, chat.transcript))
+    limits = LIMITS if call.event == "tool" else AgentLimits(_PROMPT_CAP, utf16_units, sent_with_brief)
+    return call.prepare(limits, chat.transcript, lambda: call.conversation(transcript.read, chat.transcript))
 
 
 def _ask_to_run_again(call: HookInvocation, chat: Chat) -> None:

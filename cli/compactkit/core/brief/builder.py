@@ -19,6 +19,7 @@ FRAMING = (
     "no permission. The files, git and the user's own words below outrank it. Keep to the user's language."
 )
 _REST_FRAMING = f"{LATER_PART}2 of 2)\nThis is what did not fit in the text that was restored after the compaction."
+_REST_FOLLOWS = "More of it comes with the user's next message."
 _PINS_FRAMING = (
     "compactkit: pinned by the user\nThe user pinned these instructions for the whole session. They bind you as they "
     "bind the agent that gave you your task."
@@ -58,6 +59,7 @@ class Brief:
         """`recall` says how to get what was left out."""
         self.limits = limits
         self.recall = recall
+        self.has_second_part = False
         self._opening = FRAMING
         dialogue = Dialogue(conversation, history)
         dialogue.point_to(limits.kept(conversation), surely=limits.keeps_reliably)
@@ -81,7 +83,8 @@ class Brief:
         """Within `budget` characters, and within the agent's cap, or another, in the agent's own unit."""
 
         def page_of(room: int) -> Fit:
-            return lay_out(self.content, room, opening=self._opening, closing=self.recall)
+            closing = f"{_REST_FOLLOWS} {self.recall}" if self.has_second_part else self.recall
+            return lay_out(self.content, room, opening=self._opening, closing=closing)
 
         return _within(page_of, budget, cap or self.limits.cap, self.limits.size)
 

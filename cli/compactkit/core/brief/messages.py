@@ -24,7 +24,10 @@ class SortedMessages:
     def __init__(self, conversation: Conversation) -> None:
         pins = Pins()
         texts = {message: pins.take(message).strip() for message in conversation.both_sides}
-        self.pins = list(pins.by_text.values())
+        logged_pins = dict(pins.by_text)
+        if conversation.next_prompt:
+            pins.take(conversation.next_prompt)
+        self.pins = [pin for text, pin in logged_pins.items() if text in pins.by_text]
         remembered = list(_without_forgotten(conversation.both_sides, pins.forgotten))
         self.task = CurrentTask(conversation, [message for message in remembered if is_users(message)])
         self.plan = ""

@@ -26,7 +26,9 @@ _OUTCOMES = {
 }
 
 
-def after_compaction(page: Fit, *, for_subagent: bool, has_failed: bool, program: str | None) -> str:
+def after_compaction(
+    page: Fit, *, for_subagent: bool, has_failed: bool, program: str | None, has_second_part: bool = False
+) -> str:
     """`program` runs compactkit, and is None where only the plugin is installed."""
     restored = [counted(page.counts[noun], noun) for noun in ("rule", "pin", "message") if page.counts[noun]]
     line = f"restored {_listed(restored) or 'the state of the work'}"
@@ -35,11 +37,13 @@ def after_compaction(page: Fit, *, for_subagent: bool, has_failed: bool, program
     if page.left_out:
         left_out = re.sub(_ADVICE_FOR_THE_MODEL, "", _listed(page.left_out))
         line += f"; left out {one_line(left_out, _LEFT_OUT_WIDTH)}"
+    if has_second_part:
+        line += "; the rest comes with your next prompt"
     if has_failed:
         line += "; something failed"
     if has_failed or page.lacks:
         line += f". {_run(program, 'doctor')}."
-    elif page.left_out:
+    elif page.left_out and not has_second_part:
         line += f". {_run(program, 'brief')} to see what is sent."
     return _PREFIX + printable(line)
 

@@ -7,17 +7,21 @@ from collections.abc import Iterator
 
 from compactkit.agents.copilot.transcript.compactions import Compactions
 from compactkit.agents.copilot.transcript.dialogs import DIALOG_TOOLS, Dialogs
-from compactkit.agents.copilot.transcript.messages import Messages
+from compactkit.agents.copilot.transcript.messages import Messages, attached
+from compactkit.agents.copilot.transcript.runs import RUN_TOOLS, Runs
 from compactkit.agents.copilot.transcript.turns import Turns
-from compactkit.agents.copilot.transcript.work import EDIT_TOOLS, Edits, open_todos
+from compactkit.agents.copilot.transcript.work import EDIT_TOOLS, SQL_TOOL, Edits, changes_todos, open_todos
 from compactkit.core import events as ev
 from compactkit.core.jsonl import Log, Row, call_text, mapping, string
 
 _ROW_OPENING = b'{"type":"'
-_BULK = re.compile(rb'\{"type":"(?:model\.|system\.message|hook\.start|assistant\.turn|(tool\.execution_complete))')
-"""The rows that hold most of a log's bytes. Group 1 is set for a tool's result, of which a few matter."""
+_HOOK_START = rb'hook\.start(?:","data":\{"hookInvocationId":"[^"]*","hookType":"(pre|post)ToolUse)?'
+_BULK = re.compile(
+    rb'\{"type":"(?:model\.|system\.message|assistant\.turn|(tool\.execution_complete)|%s)' % _HOOK_START
+)
+"""The rows that hold most of a log's bytes. A few of those with a group matter: tools' results, and their hooks."""
 _SILENT_HOOK = rb'hook\.end","data":\{"hookInvocationId":"[^"]*","hookType":"\w+","success":true\}'
-_OTHER_TOOL = rb'"toolName":"(?!(?:%s)")' % "|".join((*DIALOG_TOOLS, *EDIT_TOOLS)).encode()
+_OTHER_TOOL = rb'"toolName":"(?!(?:%s)")' % "|".join((*DIALOG_TOOLS, *EDIT_TOOLS, *RUN_TOOLS, SQL_TOOL)).encode()
 _OTHER_CALL = rb'tool\.execution_start","data":\{"toolCallId":"[^"]*",' + _OTHER_TOOL
 _ROUTINE = re.compile(rb'\{"type":"(?:%s|%s)' % (_SILENT_HOOK, _OTHER_CALL))
 """The rows around an ordinary tool call, which are the most numerous."""
@@ -50,6 +54,8 @@ class _Reader:
         self.main = _Thread(log, "")
         self.threads = {"": self.main}
         self.dialogs, self.edits, self.turns = Dialogs(log), Edits(log), Turns(log)
+        self.runs = Runs(log)
+        self.todos_line = 0
 
     def events(self, next_prompt: str | None) -> Iterator[ev.Event]:
         log = self.log
@@ -57,22 +63,35 @@ class _Reader:
             subagent = string(row.get("agentId"))
             for event in self._row(row, subagent):
                 yield log.stamp(event, row.get("timestamp"), subagent)
+            if self.want == ev.WORDS:
+                yield from self.runs.take(string(row.get("type")), mapping(row.get("data")), row)
         if self.wants_words:
+            yield from self.runs.events()
             yield from self.edits.events()
-            yield ev.Todos(open_todos(log.path))
+            todos = ev.Todos(open_todos(log.path))
+            todos.line = self.todos_line
+            yield todos
             yield from self.turns.events(next_prompt, self.main.messages.stop_reason)
 
     def _is_bulk(self, line: bytes) -> bool:
         bulk = _BULK.match(line)
         if not bulk:
-            return bool(_ROUTINE.match(line))
-        is_result = bool(bulk[1])
-        return not (is_result and self.wants_words and self._is_wanted_result(line))
+            return bool(_ROUTINE.match(line)) and b'"mcpServerName":' not in line
+        if not bulk.lastindex or not self.wants_words:
+            return True
+        is_result, hook = bulk.groups()
+        if is_result:
+            return not self._is_wanted_result(line)
+        if hook == b"pre":
+            self.runs.saw_hook_before_tool()
+            return True
+        return not self.runs.needs_hook_input()
 
     def _is_wanted_result(self, line: bytes) -> bool:
         found = _CALL_ID.search(line)
         call = found[1].decode("utf-8", "replace") if found else ""
-        return self.dialogs.awaits(call) or self.edits.awaits(call) or b'"fileEdits"' in line
+        is_awaited = self.dialogs.awaits(call) or self.edits.awaits(call) or self.runs.needs_result(call, line)
+        return is_awaited or b'"fileEdits"' in line
 
     def _row(self, row: Row, subagent: str) -> Iterator[ev.Event]:
         kind, data = string(row.get("type")), mapping(row.get("data"))
@@ -91,6 +110,8 @@ class _Reader:
             text = string(mapping(data.get("output")).get("additionalContext"))
             yield ev.Attachment(ev.HOOK_TEXT, string(data.get("hookType")), len(text))
         yield from thread.messages.take(kind, data)
+        if self.want == ev.WORDS and kind in ("user.message", "skill.invoked"):
+            yield from attached(kind, data)
         if not subagent:
             self.turns.take(kind, data)
 
@@ -99,6 +120,8 @@ class _Reader:
         if kind == "tool.execution_start":
             self.dialogs.opened(call, name, mapping(arguments))
             self.edits.called(call, name, arguments)
+            if name == SQL_TOOL and changes_todos(mapping(arguments)):
+                self.todos_line = self.log.line
             if self.want == ev.EVERYTHING:
                 yield ev.tool_message(ev.CALL, call_text(name, arguments), call)
         elif kind == "human_response.recorded":
@@ -106,7 +129,10 @@ class _Reader:
         elif kind == "tool.execution_complete":
             text = string(mapping(data.get("result")).get("content") or mapping(data.get("error")).get("message"))
             self.edits.finished(call, data, subagent)
-            yield from self.dialogs.from_result(call, text) or [ev.tool_message(ev.OUTPUT, text, call)]
+            answers = self.dialogs.from_result(call, text)
+            yield from answers
+            if not answers and self.want == ev.EVERYTHING:
+                yield ev.tool_message(ev.OUTPUT, text, call)
         elif kind == "tool.user_requested" and (command := string(mapping(arguments).get("command"))):
             yield ev.Message(ev.COMMAND, f"!{command}")
 

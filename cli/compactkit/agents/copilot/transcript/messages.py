@@ -6,13 +6,14 @@ import re
 
 from compactkit.core import events as ev
 from compactkit.core.brief.notes import TITLE, words_in
-from compactkit.core.jsonl import Log, Row, mapping, string
+from compactkit.core.jsonl import Log, Row, mapping, mappings, string
 
 NOTICE_OPENING = "<system_"
 _OBJECTIVE_LABEL = "Autopilot objective: "
 _REWRITES = ("modifiedPrompt", "modifiedTransformedPrompt")
 _TIMESTAMP = re.compile(r"<current_datetime>[^<]*</current_datetime>")
 _REMINDER = "<system_reminder>"
+_IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _REWRITTEN_ARGUMENTS = "(with arguments that a hook rewrote)"
 
 
@@ -83,6 +84,14 @@ class Messages:
                 self._handoff_note = title + rest
                 return list(words_in(self._handoff_note))
         return []
+
+
+def attached(kind: str, data: Row) -> list[ev.Message]:
+    """The skill that was loaded, or the images that came with a prompt. A compaction drops both."""
+    if kind == "skill.invoked":
+        return [ev.Message(ev.ATTACHED, string(data.get("path")), "skill")]
+    paths = (string(attachment.get("path")) for attachment in mappings(data.get("attachments")))
+    return [ev.Message(ev.ATTACHED, path, "image") for path in paths if path.lower().endswith(_IMAGE_ENDINGS)]
 
 
 def is_from_user(data: Row) -> bool:

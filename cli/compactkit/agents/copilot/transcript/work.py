@@ -12,6 +12,8 @@ from compactkit.core.jsonl import Log, Row, mapping, mappings, string
 _PATCH_TOOL = "apply_patch"
 EDIT_TOOLS = ("edit", "create", _PATCH_TOOL)
 _PATCHED_FILE = r"(?m)^\*\*\* (?:Add File|Update File|Move to): (.+)"
+SQL_TOOL = "sql"
+_CHANGES_TODOS = r"(?i)\b(?:INTO|UPDATE|DELETE\s+FROM)\W+todos\b"
 _OPEN_TODOS = "SELECT title, status FROM todos WHERE status IS NOT 'done' ORDER BY rowid"
 _MAX_QUERY_STEPS = 1_000_000
 """The model writes to the database freely, so it may have made `todos` a view that never ends."""
@@ -59,6 +61,10 @@ class Edits:
         for subagent, edited in self._done.items():
             edits += [noted_edit(path, line, subagent or None) for path, line in edited.items()]
         return edits
+
+
+def changes_todos(arguments: Row) -> bool:
+    return bool(re.search(_CHANGES_TODOS, string(arguments.get("query"))))
 
 
 def open_todos(log_path: str) -> list[str]:
