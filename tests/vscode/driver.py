@@ -55,8 +55,16 @@ class Editor:
         options = {"query": prompt, "mode": "agent", "modelSelector": {"vendor": _VENDOR}, "blockOnResponse": True}
         result = self.do("command", "workbench.action.chat.open", options) or {}
         assert not result.get("errorDetails"), result["errorDetails"]
+        if any(reply.command for reply in replies):
+            wait_until("the end of the turn", self._allow_command)
+            time.sleep(3)  # nothing tells when the editor has taken in the last reply
         assert not self.model.replies, "the turn ended before the script did"
         return self.model.requests[before:]
+
+    def _allow_command(self):
+        """Presses Allow, if the chat asks for it. True once the script has ended."""
+        self.do("command", "workbench.action.chat.acceptTool")
+        return not self.model.replies
 
     def new_chat(self):
         self.do("command", "workbench.action.chat.newChat")

@@ -22,6 +22,8 @@ class Reply:
     padding: int = 0
     """Words to add to the tool's arguments, which stay in the history."""
     tool_fails: bool = False
+    command: str = ""
+    """The tool runs this in the terminal, instead of listing a folder."""
     until: str = ""
     """Makes the model drop this reply, and any like it that follow, once a request holds that text."""
 
@@ -55,19 +57,24 @@ class Model:
     def answer(self, body):
         reply = self._reply_to(body)
         time.sleep(reply.seconds)
-        delta = {"role": "assistant", "content": reply.text}
+        deltas = [{"role": "assistant", "content": reply.text}]
         if reply.calls_tool:
-            arguments = {
-                "path": self._folder + ("/missing" if reply.tool_fails else ""),
-                "padding": " pad" * reply.padding,
-            }
-            function = {"name": "list_dir", "arguments": json.dumps(arguments)}
-            delta["tool_calls"] = [
-                {"index": 0, "id": f"c{len(self.requests)}", "type": "function", "function": function}
-            ]
+            name, arguments = self._call(reply)
+            function = {"name": name, "arguments": json.dumps(arguments)}
+            call = {"index": 0, "id": f"c{len(self.requests)}", "type": "function", "function": function}
+            deltas.append({"tool_calls": [call]})
         ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.calls_tool else "stop"}
         usage = {"prompt_tokens": reply.tokens, "completion_tokens": 1, "total_tokens": reply.tokens + 1}
-        return [{"choices": [{"index": 0, "delta": delta}]}, {"choices": [ending], "usage": usage}]
+        return [
+            *({"choices": [{"index": 0, "delta": delta}]} for delta in deltas),
+            {"choices": [ending], "usage": usage},
+        ]
+
+    def _call(self, reply):
+        if reply.command:
+            return "run_in_terminal", {"command": reply.command, "explanation": "Run", "goal": "Run", "mode": "sync"}
+        path = self._folder + ("/missing" if reply.tool_fails else "")
+        return "list_dir", {"path": path, "padding": " pad" * reply.padding}
 
     def _reply_to(self, body):
         texts = [_text_of(message) for message in body["messages"]]
