@@ -1,12 +1,11 @@
 """Doctor's claims about an agent, held against the agent."""
 
-import json
 from pathlib import Path
 
 import pytest
 
 from compactkit.core.errors import UserError
-from tests.support.codex import codex_hooks
+from tests.support.codex import codex_hooks, set_limits
 from tests.support.run import kit, kit_json, write
 from tests.support.scripted import Compact, scripted
 
@@ -41,15 +40,13 @@ def test_codex_hook_trust(repo, home, real_agents):
         )
 
 
-def test_raising_codexs_cap_on_the_brief_would_need_trust_again(repo, real_agents):
+def test_lifting_codexs_cap_needs_trust_again_only_in_the_hooks_that_carry_text(repo, real_agents):
     kit("init", "--agent", "codex")
-    file = repo / ".codex/hooks.json"
-    settings = json.loads(file.read_text())
-    settings["hooks"]["SessionStart"][0]["hooks"][0]["additionalContextLimit"] = 0
+    set_limits(None)
     with scripted("codex", repo) as agent:
         trusted = {hook["currentHash"] for hook in codex_hooks(agent)}
-        write(file, settings)
-        assert len({hook["currentHash"] for hook in codex_hooks(agent)} - trusted) == 1
+        kit("sync")
+        assert len({hook["currentHash"] for hook in codex_hooks(agent)} - trusted) == 3
 
 
 def test_claude_hooks_that_are_reported_are_those_that_go_unheard(repo, real_agents):

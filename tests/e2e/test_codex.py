@@ -1,3 +1,8 @@
+import json
+import re
+from base64 import b64decode
+from dataclasses import replace
+
 import pytest
 
 from compactkit.agents.common.mock_api import ToolCall
@@ -12,23 +17,61 @@ from tests.e2e.scenario import (
     the_brief,
     wait_for_codexs_subagent,
 )
-from tests.support.codex import PLAN, QUESTION
+from tests.support.codex import PLAN, QUESTION, set_limits
 from tests.support.hooks import in_order
+from tests.support.run import write
 from tests.support.scripted import Compact, Reply, delegate
 from tests.support.tmux import private_server, until
 
 pytestmark = pytest.mark.real
 
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
-def test_recent_messages_are_not_sent_twice(protected):
+
+def test_of_a_message_that_codex_keeps_only_the_start_is_repeated(protected):
     agent = protected("codex")
-    agent.say("Commit messages go in the past tense here.")
+    agent.say(f"Tidy the history. {'It has grown over the years. ' * 10}Use the past tense.", Reply("It is tidy."))
 
     request = compact_once(agent)
 
     assert_restored(request)
-    for message in ("Commit messages go in the past tense here.", TYPED, "Now rename the helpers."):
-        assert request.text.count(message) == 1
+    assert in_order(the_brief(request), "User: Tidy the history.", "You: It is tidy.")
+    assert (request.text.count("Use the past tense."), request.text.count("It is tidy.")) == (1, 1)
+
+
+@pytest.mark.parametrize(("limit", "least", "most"), [(0, 60_000, 81_000), (None, 7_000, 10_000)])
+def test_the_brief_arrives_whole_with_the_limit_lifted_and_before(protected, limit, least, most):
+    agent = protected("codex")
+    set_limits(limit)
+    remarks = [replace(agent.model.shell("true"), text=f"{number}: {'調査の結果' * 600}") for number in range(8)]
+    agent.say("Look into it.", *remarks, Compact())
+
+    (request,) = agent.model.after_compactions()
+    assert least < len(the_brief(request).encode()) <= most
+    assert "To get any of it" in the_brief(request)
+    assert "tokens truncated" not in request.text
+
+
+def test_a_skill_an_image_a_report_and_a_late_failure_come_back(protected):
+    def poll(request):
+        process = int(re.findall(r"session ID (\d+)", request.text)[-1])
+        write("go", "")
+        return Reply(calls=(ToolCall("write_stdin", {"session_id": process, "chars": "", "yield_time_ms": 30_000}),))
+
+    agent = protected("codex")
+    write(
+        ".agents/skills/release/SKILL.md", "---\nname: release\ndescription: Cut a release\n---\nRun the checklist.\n"
+    )
+    write("shot.png", b64decode(PIXEL))
+    agent.options = ["--image=shot.png"]
+    slow = ToolCall("exec_command", {"cmd": "until [ -e go ]; do sleep 0.1; done; cat lost", "yield_time_ms": 250})
+    subagent = [delegate(agent, TASK, Reply("It is the clock.")), wait_for_codexs_subagent]
+    agent.say("$release cut it", Reply(calls=(slow,)), poll, *subagent, Compact())
+
+    (request,) = agent.model.after_compactions()
+    assert in_order(the_brief(request), "shot.png", "release/SKILL.md", "(failed: cat: lost", "Subagent: It is the")
+    assert request.text.count("It is the clock.") == 1
+    assert ("Run the checklist." in request.text, PIXEL in json.dumps(request.post.body)) == (False, False)
 
 
 def test_a_message_too_old_for_codex_to_keep_comes_back(protected):
@@ -67,13 +110,15 @@ def test_a_compaction_on_resume_fires_two_hooks_and_sends_one_brief(protected):
 
 def test_a_subagent_gets_its_brief_with_its_next_tool_result(protected):
     agent = protected("codex")
-    work = [Compact(), agent.model.shell("echo one"), agent.model.shell("echo two")]
+    work = [agent.model.shell("cat lost"), Compact(), agent.model.shell("echo one"), agent.model.shell("echo two")]
     agent.say(TYPED, delegate(agent, TASK, *work), wait_for_codexs_subagent)
 
     _, *later = [request for request in agent.model.turns(subagent=True) if request.summary]
     assert len(later) == 2
     for request in later:
         assert RULE in the_brief(request)
+        assert "You ran: cat lost  (failed: cat: lost" in the_brief(request)
+        assert request.text.count("echo one") == 1
         assert TASK in request.text
         assert TYPED not in request.text
     assert not any(briefs(request) for request in agent.model.turns())
@@ -104,8 +149,9 @@ def test_an_answer_an_approved_plan_and_a_steered_message_come_back(protected, r
         (repo / "go").touch()
         (request,) = until(agent.model.after_compactions, lambda: tmux.screen("work"))
 
-    answer = "(you asked: “Which database? … SQLite: one file”) SQLite\nkeep the audit table"
-    assert in_order(the_brief(request), "in progress\n(approving your plan", f"(mid-turn) {TYPED}", PLAN, answer)
+    answer = "(you asked: “Which database? … SQLite: one file”): SQLite\n  keep the audit table"
+    assert in_order(the_brief(request), answer, "in progress\nUser (approving your plan", f"(mid-turn): {TYPED}")
+    assert request.text.count("puffin") == 1
 
 
 def test_a_goal_is_the_task_until_it_is_met(protected):
@@ -118,5 +164,5 @@ def test_a_goal_is_the_task_until_it_is_met(protected):
         tmux.submit("work", "Now rename the helpers.", "Done.")
 
     during, after = map(the_brief, agent.model.after_compactions())
-    assert "in progress\n/goal every ibis test passes" in during
+    assert "in progress\nUser: /goal every ibis test passes" in during
     assert "not yet met" not in after

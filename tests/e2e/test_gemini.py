@@ -7,11 +7,11 @@ import pytest
 
 from compactkit.agents.common.mock_api import ToolCall
 from compactkit.verify.proof import briefs
-from tests.e2e.scenario import compact_once, the_brief
+from tests.e2e.scenario import TASK, compact_once, the_brief
 from tests.support.gemini import PLAN, QUESTION
 from tests.support.hooks import in_order
 from tests.support.run import write
-from tests.support.scripted import Compact, Reply
+from tests.support.scripted import Compact, Reply, delegate
 from tests.support.tmux import private_server
 
 pytestmark = pytest.mark.real
@@ -62,10 +62,25 @@ def test_an_answer_a_plan_and_a_command_come_back_and_the_brief_holds_still(prot
         tmux("send-keys", "-t", "work", "Enter")
         tmux.wait_for("work", "Built it.")
     agent.session = "latest"
-    agent.say("/fix the login bug, but keep the API", Compact(), calling("list_directory", dir_path="."))
+    agent.say("/fix the login bug, but keep the API", Compact(), calling("write_file", file_path="b.py", content=""))
 
     first, *later = [request for request in agent.model.turns() if request.summary]
-    answer = "(you asked: “Which database? … Postgres: a server”) Postgres"
-    assert in_order(the_brief(first), "in progress\n/fix the login bug, but keep the API", PLAN, answer)
+    answer = "(you asked: “Which database? … Postgres: a server”): Postgres"
+    assert in_order(the_brief(first), answer, "approving your plan", "Built it.")
+    assert "From the template: the login bug, but keep the API" in first.text
     assert first.text.count("puffin") == 1, "Gemini CLI does not bring the plan back itself"
     assert [the_brief(request) for request in later] == [the_brief(first)]
+
+
+def test_a_skill_and_a_subagents_report_come_back(protected):
+    agent = protected("gemini")
+    write(
+        ".gemini/skills/release/SKILL.md", "---\nname: release\ndescription: Cut a release\n---\nRun the checklist.\n"
+    )
+    report = calling("complete_task", result={"response": "It is the clock."})
+    agent.say("Cut a release.", calling("activate_skill", name="release"), delegate(agent, TASK, report))
+    agent.say("Go on.", Compact())
+
+    (request,) = agent.model.after_compactions()
+    assert in_order(the_brief(request), "release/SKILL.md", "Subagent: ", "It is the clock.")
+    assert "Run the checklist." not in request.text

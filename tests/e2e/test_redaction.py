@@ -115,3 +115,16 @@ def test_a_blocked_prompt_stays_out(protected, name, settings, event):
     assert RULE in the_brief(request)
     assert TYPED in request.text
     assert not any(VALUE in request.text for request in agent.model.requests)
+
+
+@pytest.mark.parametrize(("name", "event"), [("codex", "PostToolUse"), ("gemini", "AfterTool")])
+def test_an_error_line_that_a_hook_replaced_stays_out(protected, name, event):
+    agent = protected(name)
+    write("error.txt", f"error: no account {VALUE}")
+    add_hook(FILES[name], event, masker('{"decision": "block", "reason": "withheld by policy"}'))
+    agent.say(TYPED, agent.model.shell("cat error.txt; exit 1"))
+    agent.say("Now rename the helpers.", Compact())
+
+    (request,) = agent.model.after_compactions()
+    assert "You ran: cat error.txt; exit 1  (failed: withheld by policy)" in the_brief(request)
+    assert not any(VALUE in request.text for request in agent.model.requests)

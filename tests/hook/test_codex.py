@@ -1,11 +1,8 @@
 """What Codex's hook sends, and when."""
 
-import json
-from pathlib import Path
-
 import pytest
 
-from tests.support.codex import PLAN, QUESTION, CodexLog
+from tests.support.codex import PLAN, QUESTION, CodexLog, set_limits
 from tests.support.hooks import compaction, fire, fire_for_pins, in_order, notices_in, subagent_start_call, text_in
 from tests.support.run import init_from_cache, kit, write
 
@@ -223,16 +220,6 @@ def test_a_pin_in_a_session_with_no_log_gets_a_warning():
     payload = {"session_id": "s1", "transcript_path": None, "prompt": "pin: staging only"}
     (notice,) = notices_in(fire_for_pins("codex", "UserPromptSubmit", payload))
     assert "pins cannot be restored" in notice
-
-
-def set_limits(tokens):
-    """None gives the entries of release 0.2.0."""
-    file = Path(".codex/hooks.json")
-    settings = json.loads(file.read_text())
-    for (group,) in settings["hooks"].values():
-        if group["hooks"][0].pop("additionalContextLimit", None) is not None and tokens is not None:
-            group["hooks"][0]["additionalContextLimit"] = tokens
-    write(file, settings)
 
 
 def long_session():

@@ -2,8 +2,10 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 from tests.support import logs
+from tests.support.run import write
 
 PLAN = "# Storage\n1. Add the puffin table"
 QUESTION = {
@@ -80,6 +82,16 @@ class CodexLog(logs.CodexLog):
 
     def goal_cleared(self):
         return self.message("user", '<codex_internal_context source="user_goal">\nUser cleared the goal.\n</…>')
+
+
+def set_limits(tokens):
+    """None gives the entries of release 0.2.0."""
+    file = Path(".codex/hooks.json")
+    settings = json.loads(file.read_text())
+    for (group,) in settings["hooks"].values():
+        if group["hooks"][0].pop("additionalContextLimit", None) is not None and tokens is not None:
+            group["hooks"][0]["additionalContextLimit"] = tokens
+    write(file, settings)
 
 
 def codex_hooks(agent):
