@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.codex import set_limits
 from tests.support.hooks import (
     WITH_NOTICES,
     fire,
@@ -76,6 +77,8 @@ def test_once_all_are_unpinned_it_gets_nothing(agent):
 
 @every_agent
 def test_of_too_many_pins_it_gets_the_newest_and_is_told(agent):
+    if agent == "codex":
+        set_limits(None)
     pins = "\n".join(f"pin: 規則 {number} は守ること" for number in range(1_000))
     text = text_in(start_subagent(agent, LOGS[agent]().chat(pins)))
     assert 5_000 < (len(text) if agent == "claude" else len(text.encode())) <= 10_000

@@ -166,7 +166,8 @@ def hooks_in(text):
 
 
 def trusted_by_codex(text):
-    """The hooks, less the command for Windows, which is no part of what users of other systems trust."""
+    """The hooks, less the command for Windows, which counts only there, and the limit that `sync` says it lifts."""
+    text = re.sub(r',\s+"additionalContextLimit": 0', "", text)
     return json.loads(re.sub(r',\s+"commandWindows": .*', "", text))["hooks"]
 
 

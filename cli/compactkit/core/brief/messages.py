@@ -43,7 +43,9 @@ class SortedMessages:
                 self.original[shown] = message
                 if is_current:
                     self.current.add(shown)
-        self.in_order = _without_noise(list(self.original), self.current)
+        # The approved plan has a section of its own.
+        others = [message for message in self.original if message.role != ev.REPLY or message.text != self.plan]
+        self.in_order = _without_noise(others, self.current)
         self.essential = _essential(self.in_order)
         """The user's messages that stand without the agent's: no bare "ok", and each repeat only once."""
         goal = conversation.goal.text
