@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.support.hooks import brief_of
 from tests.support.logs import ClaudeLog, CodexLog, CopilotLog
 from tests.support.run import kit, kit_json
 
@@ -83,3 +84,12 @@ def test_own_never_guesses(repo, variables):
     session = saved(ClaudeLog, 1_000)
     os.environ.update({name: value.format(id=session) for name, value in variables.items()})
     assert "is not known" in kit("recall", "--own", "bucket", status=1).output
+
+
+@pytest.mark.parametrize("outer_agent", [{}, {"CODEX_THREAD_ID": "outer"}])
+def test_the_brief_gives_own_only_where_it_works(repo, outer_agent):
+    kit("init", "--agent", "claude")
+    log = ClaudeLog().chat("Keep the bucket.").compact()
+    os.environ.update(CLAUDE_CODE_SESSION_ID=log.id, **outer_agent)
+    arguments = f'"WORDS" --session {log.save()}' if outer_agent else '--own "WORDS"'
+    assert f"`compactkit recall {arguments}`" in brief_of(log).splitlines()[-1]
