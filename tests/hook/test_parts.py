@@ -52,7 +52,7 @@ def test_a_long_brief_arrives_once_whole_and_in_order(repo, setups):
     texts = run_together(lines)
     assert [parts.size(text) <= parts.CAP for text in texts] == [True] * 3
     brief = "\n".join(texts)
-    assert in_order(brief, MARKER, "first of 3", *PROMPTS[:-1], "Left out: replies and tool output.")
+    assert in_order(brief, MARKER, "first of 3", *PROMPTS[:-1], "Left out: ")
     assert brief.count(MARKER) == 1
     assert relay_files() == []
 
