@@ -33,12 +33,23 @@ def _rows(chance, cwd):
 
     def assistant(block):
         usage = {"input_tokens": 2, "cache_read_input_tokens": tokens, "output_tokens": chance.randrange(999)}
+        usage |= {
+            "cache_creation_input_tokens": 0,
+            "server_tool_use": {"web_search_requests": 0, "web_fetch_requests": 0},
+            "service_tier": "standard",
+            "cache_creation": {"ephemeral_1h_input_tokens": 0, "ephemeral_5m_input_tokens": 0},
+        }
         return {"message": {**response, "content": [block], "usage": usage}, "type": "assistant"}
 
     tokens = 22_000
     yield user(RULES)
     while True:
-        response = {"id": f"msg_{chance.getrandbits(96):x}", "role": "assistant", "model": "claude-opus-5-6"}
+        response = {
+            "id": f"msg_{chance.getrandbits(96):x}",
+            "type": "message",
+            "role": "assistant",
+            "model": "claude-opus-5-6",
+        }
         path, output = f"{cwd}/{chance.choice(names)}", text(2_000)
         yield assistant({"type": "text", "text": text(200)})
         call, (tool,) = f"toolu_{chance.getrandbits(96):x}", chance.choices(list(TOOLS), list(TOOLS.values()))
@@ -97,7 +108,8 @@ def write_log(path, size, seed=1, cwd="/home/you/shop"):
                 "timestamp": time.isoformat(),
                 **copy,
             }
-            row |= {"cwd": cwd, "sessionId": session, "version": "2.1.358"}
+            row |= {"userType": "external", "entrypoint": "cli", "cwd": cwd, "sessionId": session}
+            row |= {"version": "2.1.358", "gitBranch": "main"}
             file.write(json.dumps(row, separators=(",", ":"), ensure_ascii=False).encode() + b"\n")
             parent = name
             if file.tell() >= size:

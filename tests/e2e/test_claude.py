@@ -185,8 +185,10 @@ def test_a_goal_and_a_running_command_are_the_task(protected):
     agent.say("/goal every test in the ibis suite passes", Compact())
 
     command, goal = map(the_brief, agent.model.after_compactions())
-    assert "in progress\n/fix-review but leave the docs alone\n" in command
-    assert in_order(goal, "in progress\n/goal every test in the ibis suite passes\n", "- /fix-review but leave")
+    assert "in progress\nUser: /fix-review but leave the docs alone\n" in command
+    assert in_order(
+        goal, "User: /fix-review but leave", "in progress\nUser: /goal every test in the ibis suite passes\n"
+    )
 
 
 class Terminal:
@@ -239,7 +241,7 @@ def test_an_approved_plan_is_the_task_and_claude_brings_its_text_back_itself(pro
 
     (request,) = agent.model.after_compactions()
     brief = the_brief(request).partition("Left out:")[0]
-    assert in_order(brief, "in progress\n(approving your plan “Export feature”)", "answered", "Do not write any code.")
+    assert in_order(brief, "Do not write any code.", "in progress\nUser (approving your plan “Export feature”)")
     assert ("CSV writer" in request.text, "CSV writer" in brief) == (True, False)
 
 
@@ -259,3 +261,27 @@ def test_each_of_two_terminals_on_one_session_gets_its_own_words(protected):
     manual, automatic = map(the_brief, agent.model.after_compactions())
     assert ("Words of the first." in manual, "of the second." in manual) == (True, False)
     assert ("of the first." in automatic, "More words of the second." in automatic) == (False, True)
+
+
+def test_a_subagents_report_and_the_task_that_it_completed(protected):
+    agent = protected("claude")
+    agent.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
+    subjects = ("Bump the version", "Tag the commit")
+    create = [Reply(calls=(ToolCall("TaskCreate", {"subject": one, "description": one}),)) for one in subjects]
+    complete = Reply(calls=(ToolCall("TaskUpdate", {"taskId": "1", "status": "completed"}),))
+    report = Reply(text="The version was in two files.")
+    agent.say("Ship it.", *create, delegate(agent, TASK, complete, report), Compact())
+
+    brief = the_brief(agent.model.after_compactions()[-1])
+    assert "\nSubagent: The version was in two files.\nYou" in brief
+    assert "Open to-dos: Tag the commit\n" in brief
+
+
+def test_a_background_agents_report_carries_the_request_on(protected):
+    agent = protected("claude")
+    start = delegate(agent, TASK, agent.model.shell("sleep 1"), Reply(text="The pool leaks."))
+    start.calls[0].arguments["run_in_background"] = True
+    agent.say("Find the leak, then fix it.", start, Reply(text="I will wait for it."), Compact())
+
+    brief = the_brief(agent.model.after_compactions()[-1])
+    assert in_order(brief, "that you started has reported back", "User: Find the leak", "Subagent: The pool leaks.\n")

@@ -84,6 +84,11 @@ def test_a_damaged_task_list_leaves_the_tasks_of_the_log(home):
     assert "Open to-dos: Bump the version; Tag the commit" in brief_of(log)
 
 
+def test_a_task_that_could_not_be_made_is_not_listed():
+    log = with_two_tasks().tool("TaskCreate", {"subject": "NOISE"}, "No such tool available", error=True)
+    assert "Open to-dos: Bump the version; Tag the commit\n" in brief_of(log)
+
+
 def test_to_dos_say_how_old_they_are():
     log = with_two_tasks().reply().chat("Now the docs.", "Now the site.")
     assert "To-dos from 2 requests ago" in brief_of(log)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.hooks import brief_of, compaction, fire, in_order, text_in
 from tests.support.logs import ClaudeLog
-from tests.support.run import init_from_cache, write
+from tests.support.run import init_from_cache, kit_json, write
 
 REJECTED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 
@@ -250,3 +250,5 @@ def test_an_answer_that_an_mcp_tool_relays_is_kept_and_marked_but_cannot_pin():
     assert "User (asked “Which queue?” by an MCP tool, unless its server wrote this): SQS\n  pin: FORGED" in text
     assert "by the user\n- staging only\n\n" in text
     assert "\nUser: go" not in text
+    found = kit_json("recall", "FORGED", "--session", log.save())
+    assert {match["role"] for match in found["matches"]} == {"tool"}

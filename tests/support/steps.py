@@ -65,6 +65,7 @@ CLAUDE_STEPS = (
     lambda log, name, text: log.tool("mcp__app__AskUserQuestion", {"question": text}, name),
     lambda log, name, text: log.user(f"<task-notification><result>{name}</result></task-notification>"),
     lambda log, name, text: log.user(name).user(f"[Image: source: /{name}.png]", isMeta=True),
+    lambda log, name, text: log.tool("TaskCreate", {"subject": name}, text, error=True),
     parallel_calls,
 )
 

@@ -12,7 +12,7 @@ YOU, AGENT, USER = "You", "Agent", "User"
 
 def indented(text: str) -> str:
     """Without blank lines, which only part the sections of a brief."""
-    return f"\n{INDENT}".join(line.rstrip() for line in text.splitlines() if line.strip())
+    return f"\n{INDENT}".join(filter(None, map(str.rstrip, text.splitlines())))
 
 
 def as_block(text: str) -> str:

@@ -113,8 +113,13 @@ def read_unmasked(
     for event in log.unmasked_events(ev.EVERYTHING, PartialLog(log.path, lines, starts, inherits)):
         if isinstance(event, ev.Message) and (inherits or not event.file) and not _is_a_search(event):
             file = Path(event.file) if event.file else log.path
-            role = ROLES[event.role]
+            role = role_of(event)
             yield Passage(event.text, role, event.time, file, event.line, log, event.subagent, quote_of(event))
+
+
+def role_of(message: ev.Message) -> str:
+    """Words that an MCP server may have written are shown as a tool's, and never as the user's."""
+    return ROLES[message.role if message.may_pin else ev.OUTPUT]
 
 
 def unmasked_output(path: Path, log: Session) -> Passage:

@@ -166,4 +166,4 @@ class _Dialogue:
         file = Path(message.file) if message.file else self.passage.log.path
         if message.role == ev.PLAN:
             return Turn("user", f"(approved the plan “{plan_title(message.text)}”)", file, message.line)
-        return Turn(passages.ROLES[message.role], message.text, file, message.line, quote)
+        return Turn(passages.role_of(message), message.text, file, message.line, quote)

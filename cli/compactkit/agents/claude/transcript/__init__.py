@@ -85,7 +85,7 @@ class _Reader:
         # Up to 2.0, subagents wrote into their parent's file.
         subagent = (string(row.get("agentId")) or "sidechain") if row.get("isSidechain") and not owner else None
         is_new = self.log.line > self.log.replayed_until
-        own = self._sizes(row, subagent) if is_new else []
+        own = self._sizes(row, subagent) if is_new and "toolUseResult" not in row else []
         if self.wants_words:
             said = self._words(row, in_subagent=bool(owner or subagent))
             if is_new and not subagent:

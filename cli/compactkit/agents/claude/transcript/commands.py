@@ -35,9 +35,11 @@ class Commands:
         for (number, call, source), output in self._failed:
             failed.add((number, call))
             # The words of a rejection are the user's, and stand in a message of their own.
-            error = runs.failure("rejected" if output.text.startswith(REJECTED) else output.text, call.decode())
+            text = "rejected" if output.text.startswith(REJECTED) else output.text
+            run = self._run(number, call, source)
+            error = runs.failure(text, run.call_id)
             error.line = output.line
-            yield self._run(number, call, source)
+            yield run
             yield error
         for number, call, source in self.newest:
             if (number, call) not in failed:
@@ -55,9 +57,9 @@ class Commands:
         block = self._block_in(source) if isinstance(source, bytes) else source
         name, arguments = string(block.get("name")), mapping(block.get("input"))
         if name.startswith(FOREIGN_TOOLS):
-            run = runs.mcp_run(name, arguments, call.decode())
+            run = runs.mcp_run(name, arguments, call.decode("utf-8", "replace"))
         else:
-            run = runs.shell_run(string(arguments.get("command")), call.decode())
+            run = runs.shell_run(string(arguments.get("command")), call.decode("utf-8", "replace"))
         run.line = number
         return run
 

@@ -10,7 +10,14 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from compactkit.agents.claude.transcript.commands import SHELL_TOOLS, Commands
-from compactkit.agents.claude.transcript.tools import EDIT_TOOLS, FOREIGN_TOOLS, SUBAGENT_TOOLS, TRACKED_TOOLS, Tools
+from compactkit.agents.claude.transcript.tools import (
+    ASKS_THE_USER,
+    EDIT_TOOLS,
+    FOREIGN_TOOLS,
+    SUBAGENT_TOOLS,
+    TRACKED_TOOLS,
+    Tools,
+)
 from compactkit.core.conversation import NEWEST_KEPT
 from compactkit.core.events import COMPACTIONS, REMARK, USAGE, WORDS
 from compactkit.core.jsonl import Log
@@ -38,16 +45,18 @@ _REPLY_OR_RESULT = (
 """Group 1 is the id of a reply's response."""
 
 # The groups of _TRAFFIC, in order.
-_RESULT_ID, _IS_RESULT, _IS_TEXT, _CALL_ID, _IS_COMMAND, _EDIT_FILE = 1, 2, 3, 4, 5, 6
+_RESULT_ID, _IS_RESULT, _IS_TEXT, _CALL_ID, _IS_COMMAND, _EDIT_FILE, _IS_FOREIGN, _SUBAGENT_TOOL = range(1, 9)
 _PLAIN_RESULT = (
     rb'"role":"user","content":\[\{(?:"tool_use_id":"([^"]*)",)?"type":"tool_result",'
     rb'(?!"content":"(?:The user|User |Permission ))()'
 )
 _COMMAND = rb'(?:%s)"()' % "|".join(SHELL_TOOLS).encode()
 _EDIT = rb'(?:%s)","input":\{"file_path":"([^"\\]*)"[,}]' % "|".join(EDIT_TOOLS).encode()
+_FOREIGN = f"{FOREIGN_TOOLS}(?!{ASKS_THE_USER})()".encode()
+_SUBAGENT = rb'(%s)"' % "|".join(SUBAGENT_TOOLS).encode()
 _OTHER_TOOL = rb"(?!%s)" % "|".join((*EDIT_TOOLS, *TRACKED_TOOLS, *SUBAGENT_TOOLS, FOREIGN_TOOLS)).encode()
-_CALL = rb'([\w-]*)","name":"(?:%s|%s|%s)' % (_COMMAND, _EDIT, _OTHER_TOOL)
-_FIRST_BLOCK = rb'text","text":"(?=[^\s"\\])()|thinking"|tool_use","id":"%s' % _CALL
+_CALL = rb'([^"]*)","name":"(?:%s)' % b"|".join((_COMMAND, _EDIT, _FOREIGN, _SUBAGENT, _OTHER_TOOL))
+_FIRST_BLOCK = rb'text","text":"(?=[^\s"\\]|(?: |\\n)*(?:[^\s"\\]|\\"))()|thinking"|tool_use","id":"%s' % _CALL
 _PLAIN_REPLY = rb'[^{]*%s[^{]*\{"type":"(?:%s)' % (_REPLY, _FIRST_BLOCK)
 _TRAFFIC = rb"[^{]*\{(?:%s|%s)" % (_PLAIN_RESULT, _PLAIN_REPLY)
 """Matches from after a row's `isSidechain` to the start of its first block, if that holds none of the user's words."""
@@ -127,14 +136,14 @@ class Prefilter:
                 break
         own_thread = b'"isSidechain":true' if self.is_subagents_log else b'"isSidechain":false'
         match_traffic, wants_all = re.compile(own_thread + _TRAFFIC).match, False
-        awaited, edits, add_command = self._tools.awaited, self._tools.edits, self._commands.newest.append
+        awaited, add_command = self._tools.awaited, self._commands.newest.append
         for line in lines:
             # A last line that is still being written must not hide the whole one before it.
             head = None if wants_all or line[-1] != _LINE_BREAK else match_traffic(line, _AFTER_PARENT)
             if not head:
                 if line.find(b'"type":"progress"', 0, HEAD_BYTES) > 0 and _is_one_row(line):
                     continue
-            elif head.lastindex == _IS_RESULT:
+            elif (kind := head.lastindex) == _IS_RESULT:
                 call = head[_RESULT_ID]
                 is_awaited = awaited and (not call or call.decode("utf-8", "replace") in awaited)
                 if not is_awaited and _is_plain_result(line, head.end()):
@@ -142,15 +151,25 @@ class Prefilter:
                     continue
             elif not _ANOTHER_BLOCK_OR_ROW.search(line, head.end()):
                 self._last_row = self._last_reply = log.line, line
-                if head.lastindex == _IS_TEXT:
+                if kind == _IS_TEXT:
                     self.newer_text(self._last_row)
-                elif head.lastindex == _IS_COMMAND:
+                elif kind == _IS_COMMAND:
                     add_command((log.line, head[_CALL_ID], line))
-                elif head.lastindex == _EDIT_FILE:
-                    edits[head[_CALL_ID].decode()] = [log.line, head[_EDIT_FILE].decode("utf-8", "replace")]
+                elif kind and kind != _CALL_ID:
+                    self._note_call(head, line)
                 continue
             yield line
             wants_all = bool(self.wants_all())
+
+    def _note_call(self, head: re.Match[bytes], line: bytes) -> None:
+        call, number = head[_CALL_ID].decode("utf-8", "replace"), self.log.line
+        if head.lastindex == _EDIT_FILE:
+            self._tools.edits[call] = [number, head[_EDIT_FILE].decode("utf-8", "replace")]
+        elif head.lastindex == _IS_FOREIGN:
+            self._tools.foreign_calls[call] = number
+            self._commands.newest.append((number, head[_CALL_ID], line))
+        else:
+            self._tools.awaited[call] = head[_SUBAGENT_TOOL].decode()
 
 
 def _may_concern_a_compaction(line: bytes) -> bool:

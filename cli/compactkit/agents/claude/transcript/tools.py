@@ -17,7 +17,7 @@ EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 TRACKED_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate", "TeamCreate", "TeamDelete", "ExitPlanMode")
 SUBAGENT_TOOLS = ("Agent", "Task", "TaskOutput")
 FOREIGN_TOOLS = "mcp__"
-_ASKS_THE_USER = "askuser"
+ASKS_THE_USER = r'(?i:[^"]*ask[_-]?user)'
 """Apps that wrap Claude Code replace its question dialog with an MCP tool that has this in its name."""
 _QUESTIONS_WIDTH = 400
 REJECTED = ("The user doesn't want to proceed with this tool use.", "Permission for this tool use was denied.")
@@ -35,7 +35,7 @@ class Tools:
         """The line and the file of each edit, by the call's id."""
         self.new_tasks: dict[str, str] = {}
         """By the call's id: the subjects whose number the result is yet to give."""
-        self._foreign_calls: dict[str, int] = log.notes.setdefault("foreign_calls", {})
+        self.foreign_calls: dict[str, int] = log.notes.setdefault("foreign_calls", {})
         self.awaited: dict[str, str] = log.notes.setdefault("awaited", {})
         """By the call's id: the tools whose result matters, however ordinary it looks."""
         self._questions: dict[str, str] = {}
@@ -54,13 +54,17 @@ class Tools:
         events: list[ev.Event] = []
         for result in results:
             call, text = string(result.get("tool_use_id")), text_of(result.get("content"))
-            if result.get("is_error"):  # it was refused or it failed, so the file is as it was
+            if result.get("is_error"):  # it was refused or it failed, so nothing has changed
                 self.edits.pop(call, None)
+                if self.new_tasks.pop(call, None) is not None:
+                    self.log.keep()
             self._task_created(call, text)
             events += self._said(row, result, call, text)
         note = typed.typed_text(mapping(row.get("message")).get("content"))
+        if not note or row.get("isMeta"):
+            return events
         is_notice = note.startswith((typed.INTERRUPTED, "Tool loaded.", *typed.NOTICES)) or typed.wakeup_cause({}, note)
-        if note and not row.get("isMeta") and not is_notice:
+        if not is_notice:
             events.append(ev.Message(ev.INTERJECTION, note, "approving a tool call"))
         return events
 
@@ -87,8 +91,8 @@ class Tools:
             path = string(arguments.get("file_path") or arguments.get("notebook_path"))
             self.edits[call or str(log.line)] = [log.line, path]
         elif name.startswith(FOREIGN_TOOLS):
-            self._foreign_calls[call] = log.line
-            if _ASKS_THE_USER in name.rpartition("__")[2].replace("_", "").replace("-", "").lower():
+            self.foreign_calls[call] = log.line
+            if re.match(ASKS_THE_USER, name):
                 log.keep()
                 self.awaited[call] = name
                 self._questions[call] = _questions_in(arguments)
@@ -122,7 +126,7 @@ class Tools:
             self._todos, self._todos_line = None, self.log.line
 
     def _said(self, row: Row, result: Row, call: str, text: str) -> list[ev.Message]:
-        outcome, is_foreign = mapping(row.get("toolUseResult")), call in self._foreign_calls
+        outcome, is_foreign = mapping(row.get("toolUseResult")), call in self.foreign_calls
         if result.get("is_error") or "userFeedback" in row:
             return _feedback(row, text, is_foreign)
         if is_foreign:

@@ -30,7 +30,7 @@ _EVENT_TAG = r"(?s)<([a-z]+(?:-[a-z]+)*-(?:event|notification|message|activity))
 """Hosts add their own, such as `<ci-monitor-event>`, and may mark them as the human's."""
 _PREAMBLE_TAG = r"<((?!user)[a-zA-Z]+(?:[-_][a-zA-Z]+)+|system)(?: [^<>\n]*)?>"
 """An app names its tags with several words. People's `<task>` and HTML's `<div>` have one."""
-_OWN_INTERFACES = ("cli", "claude-vscode", "claude-desktop")
+_OWN_INTERFACES = ("cli", "sdk-cli", "claude-vscode", "claude-desktop")
 _HUMAN_ORIGINS = (None, "human", "cli")
 _PEOPLES_TURNS = (None, "human", "sdk")
 
@@ -38,7 +38,7 @@ _PEOPLES_TURNS = (None, "human", "sdk")
 def typed_text(content: object) -> str:
     """The text, less what the editor and hooks wrapped around it."""
     if not isinstance(content, str):
-        blocks = (typed_text(string(block.get("text"))) for block in mappings(content))
+        blocks = (typed_text(string(block["text"])) for block in mappings(content) if "text" in block)
         return "\n".join(filter(None, blocks))
     text = content.strip()
     if "</" not in text:
