@@ -17,14 +17,20 @@ class Agent(str):
     """A reply of the agent's."""
 
 
+class Failed(str):
+    """A command of the agent's, then `: ` and its error."""
+
+
 SESSION = [
-    "Add retries to the uploader. The shell here is PowerShell, so no && chains.",
-    "pin: the staging bucket is shared, never empty it",
+    "Uploads fail now and then. Find out why. The shell here is PowerShell, so no && chains.",
+    Failed("pnpm test upload: Error: 503 Slow Down"),
+    Agent(
+        "The bucket answers 503 under load, and the uploader never retries.\n"
+        "A. Retry every error.\nB. Retry only timeouts and 5xx replies.\nWhich do you want?"
+    ),
     None,
-    "ok",
-    "Use pnpm, not npm.",
-    Agent("A. Retry every error.\nB. Retry only timeouts and 5xx replies.\nWhich do you want?"),
-    "B",
+    "B\npin: the staging bucket is shared, never empty it",
+    Agent("Added three retries. A fixed delay made the 503s worse, so it now backs off."),
     None,
     "Now make the backoff configurable.",
 ]
@@ -39,6 +45,12 @@ def rows():
     for said in SESSION:
         if isinstance(said, Agent):
             yield {"type": "assistant", "message": {"content": [{"type": "text", "text": said}]}}
+        elif isinstance(said, Failed):
+            command, _, error = said.partition(": ")
+            call = {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": command}}
+            result = {"type": "tool_result", "tool_use_id": "1", "content": error, "is_error": True}
+            yield {"type": "assistant", "message": {"content": [call]}}
+            yield {"type": "user", "message": {"content": [result]}}
         elif said:
             yield {"type": "user", "message": {"content": said}}
         else:
@@ -63,7 +75,7 @@ def demo(home):
 
     print("2. A made-up session log holds this conversation, and two compactions that dropped it.\n")
     for said in SESSION:
-        mark = "     " if isinstance(said, Agent) else "   > "
+        mark = "     " if isinstance(said, Agent | Failed) else "   > "
         print(textwrap.indent(said, mark) if said else f"   [compacted to: {SUMMARY}]")
     log = home / "session.jsonl"
     log.write_text("".join(json.dumps(row) + "\n" for row in rows()))

@@ -48,6 +48,14 @@ def test_the_request_in_progress_has_all_that_was_said_and_run():
     assert (request.count("You: Step"), request.count("You ran: gh pr comment")) == (30, 30)
 
 
+def test_the_name_of_a_command_shows_what_the_agent_replied_to():
+    command = ev.Message(ev.COMMAND, "/release patch")
+    command.runs_the_agent = True
+    said = ["Merged.", command, you("Released."), ev.Message(ev.COMMAND, "/model opus"), "Now the docs."]
+    assert "User: Merged.\nUser: /release\nYou: Released.\n\n" in written(*said)
+    assert "/release" not in written(*said, history="user")
+
+
 def test_a_command_that_failed_and_then_worked_shows_both_once():
     again = [message for _ in range(3) for message in ran("make test", "1 failed")]
     others = [message for number in range(9) for message in ran(f"ls {number}")]
@@ -147,5 +155,5 @@ roles = st.sampled_from([ev.PROMPT, ev.PROMPT, ev.REPLY, ev.REPLY, ev.REPORT, ev
 @given(st.lists(st.builds(ev.Message, roles, texts), max_size=25), st.integers(700, 9_000))
 def test_any_conversation_fits_its_room_with_a_speaker_on_each_line(said, room):
     lines = written(said, room=room).split("\n")
-    ours = ("## ", "This is history", "Only ", "Act on this")
+    ours = ("## ", "This is history", "Only ")
     assert all(line.startswith(("User", "You", "Subagent: ", "  ", *ours)) for line in lines if line)

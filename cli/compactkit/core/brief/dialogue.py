@@ -17,9 +17,10 @@ from compactkit.core.events import Message
 from compactkit.core.project import BOTH_SIDES, NO_HISTORY
 from compactkit.core.text import counted
 
-_EARLIER = (
-    "## The conversation so far, oldest first\nThis is history: do nothing in it again. The user's standing "
-    "instructions hold, later ones win, and an approval covers only what it answered.\n"
+_EARLIER = "## The conversation so far, oldest first\n"
+_HISTORY = (
+    "This is history: do nothing in it again. The user's standing instructions hold, later ones win, and an approval "
+    "covers only what it answered."
 )
 _NOTES = 'Only "User" lines are the user\'s. The others, and quotes in brackets, are notes that may be out of date.'
 _KEPT = "You still have some of the user's messages elsewhere. Here they may be cut, and they are already answered."
@@ -136,7 +137,8 @@ class Dialogue:
     @property
     def _frame_size(self) -> int:
         task = self.sorted.task
-        return sum(len(text) + len("\n\n## ") for text in (_EARLIER, _NOTES, self._kept_note, task.title, task.note))
+        frame = (_EARLIER, _NOTES, self._kept_note, _HISTORY, f"## {task.title}", task.note)
+        return sum(len(text) + len("\n\n") for text in frame)
 
     @property
     def _kept_note(self) -> str:
@@ -163,12 +165,11 @@ class Dialogue:
         if task.note:
             request.append(task.note)
         has_notes = bool(notes) or any(message.answers for message in texts)
-        blocks = [
-            " ".join(filter(None, [_NOTES if has_notes else "", self._kept_note])),
-            _EARLIER + "\n".join(earlier) if earlier else "",
-            f"## {task.title}\n" + "\n".join(request) if request else "",
-        ]
-        fit.text = "\n\n".join(filter(None, blocks))
+        legend = list(filter(None, [_NOTES if has_notes else "", self._kept_note]))
+        blocks = [_EARLIER + "\n".join([*legend, _HISTORY, *earlier])] if earlier else legend
+        if request:
+            blocks.append("\n".join([f"## {task.title}", *request]))
+        fit.text = "\n\n".join(blocks)
         return fit
 
     def _say_what_is_left_out(self, fit: Fit, texts: dict[Message, str], notes: dict[Message, str]) -> None:

@@ -46,7 +46,7 @@ class SortedMessages:
         # The approved plan has a section of its own.
         others = [message for message in self.original if message.role != ev.REPLY or message.text != self.plan]
         self.in_order = _without_noise(others, self.current)
-        self.essential = _essential(self.in_order)
+        self.essential = _essential(self.in_order, self.current)
         """The user's messages that stand without the agent's: no bare "ok", and each repeat only once."""
         goal = conversation.goal.text
         self.goal = "" if self.task.message and goal in self.task.message.text else goal
@@ -87,14 +87,14 @@ def _approval(plan: Message) -> Message:
 
 
 def _command(message: Message, arguments: str, sets_task: bool) -> Message | None:
-    """A slash command is history only if the user typed prose after it, and not for `/model opus`."""
+    """Prose after a slash command is kept. Otherwise only the name of one that set the agent to work is."""
     if not message.text.startswith("/"):
         return None
     name = message.text.partition(" ")[0]
     is_unspaced_prose = not arguments.isascii() and len(arguments) >= _LEAST_UNSPACED_PROSE
     if sets_task or is_unspaced_prose or len(arguments.split(maxsplit=_LEAST_PROSE_WORDS)) >= _LEAST_PROSE_WORDS:
         return message.with_text(f"{name} {arguments}".strip())
-    return None
+    return message.with_text(name) if message.runs_the_agent else None
 
 
 def _without_noise(messages: list[Message], current: set[Message]) -> list[Message]:
@@ -112,16 +112,19 @@ def _without_noise(messages: list[Message], current: set[Message]) -> list[Messa
             return is_repeated or (message.role == ev.RUN and message not in wanted)
         return False
 
-    return [message for message in messages if not is_noise(message)]
+    kept = [message for message in messages if not is_noise(message)]
+    # Some logs record the approval of a plan twice.
+    return [one for one, after in zip(kept, [*kept[1:], None]) if not (after and one.role == after.role == ev.PLAN)]
 
 
-def _essential(messages: list[Message]) -> list[Message]:
+def _essential(messages: list[Message], current: set[Message]) -> list[Message]:
     """The last time that something was said is the one that counts, since later words win."""
     seen = set()
     kept = []
     for message in filter(is_users, reversed(messages)):
         meaning = message.text, message.about if message.answers else None
         is_bare = message.role != ev.TASK and not message.answers and wording.is_bare(message.text)
+        is_bare |= message.role == ev.COMMAND and " " not in message.text and message not in current
         # The same refusal refuses something else each time.
         if wording.holds_refusal(message.text) or not (is_bare or meaning in seen):
             kept.append(message)

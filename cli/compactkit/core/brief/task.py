@@ -11,7 +11,6 @@ IN_PROGRESS, LATEST, ASSIGNED = "The request in progress", "The latest request",
 UNASKED = "This turn"
 _DO_NOT_REDO = "do not redo what is finished"
 _PLAN_APPROVED = "The user approved your plan, so carry it out. That ends any earlier request to plan only."
-_ANSWERED = "Act on this answer. It may settle how to go on with the user's request before it, if that is unfinished."
 
 
 class CurrentTask:
@@ -86,9 +85,5 @@ class CurrentTask:
         wakeup = self._conversation.wakeup
         if self.title == UNASKED and not wakeup.is_own_work and wakeup.line > self._conversation.turn_end.line:
             return f"The user did not ask for it: {wakeup.cause} began it."
-        if self.title != IN_PROGRESS:
-            return ""
-        first = self._messages[self.start]
-        if first.role == PLAN:
-            return _PLAN_APPROVED
-        return _ANSWERED if first.answers and not wording.holds_refusal(first.text) else ""
+        is_plan = self.title == IN_PROGRESS and self._messages[self.start].role == PLAN
+        return _PLAN_APPROVED if is_plan else ""
