@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.hooks import brief_of, in_order
+from tests.support.hooks import brief_of, command_of, fire, in_order
 from tests.support.logs import ClaudeLog
 from tests.support.run import init_from_cache, kit, write
 
@@ -93,3 +93,12 @@ def test_to_dos_say_how_old_they_are():
     log = with_two_tasks().reply().chat("Now the docs.", "Now the site.")
     assert "To-dos from 2 requests ago" in brief_of(log)
     assert "Open to-dos: Tag" in brief_of(log.tool("TaskUpdate", {"taskId": "1", "status": "completed"}))
+
+
+@pytest.mark.slow
+def test_a_huge_paste_of_prose_needs_little_memory():
+    paste = "".join(f"Row {number} of the export holds a name and a price.\n" for number in range(200_000))
+    log = ClaudeLog().chat("pin: staging only", f"Read this:\n{paste}").user("Port the importer.")
+    command = f"ulimit -v 120000; {command_of('claude', 'SessionStart')}"
+    payload = {"source": "compact", "transcript_path": str(log.save())}
+    assert "staging only" in fire("claude", "SessionStart", payload, command=command)
