@@ -17,9 +17,9 @@ from tests.e2e.scenario import (
     the_brief,
     wait_for_codexs_subagent,
 )
-from tests.support.codex import PLAN, QUESTION, set_limits
+from tests.support.codex import PLAN, QUESTION, codex_hooks, set_limits
 from tests.support.hooks import in_order
-from tests.support.run import write
+from tests.support.run import kit, write
 from tests.support.scripted import Compact, Reply, delegate
 from tests.support.tmux import private_server, until
 
@@ -166,3 +166,22 @@ def test_a_goal_is_the_task_until_it_is_met(protected):
     during, after = map(the_brief, agent.model.after_compactions())
     assert "in progress\nUser: /goal every ibis test passes" in during
     assert "not yet met" not in after
+
+
+def test_a_codex_that_was_running_during_the_sync_still_gets_a_whole_brief(protected, home):
+    agent = protected("codex")
+    set_limits(None)
+    with open(home / ".codex/config.toml", "a") as config:
+        for hook in codex_hooks(agent):
+            print(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"', file=config)
+    remarks = [replace(agent.model.shell("true"), text=f"{number}: {'word ' * 600}") for number in range(8)]
+    agent.model.steps.extend([Reply("Ready."), *remarks, Compact(), Reply("Finished.")])
+    with private_server() as tmux:
+        open_terminal(tmux, agent)
+        tmux.submit("work", TYPED, "Ready.")
+        kit("sync")
+        tmux.submit("work", "Look into it.", "Finished.")
+
+    (request,) = agent.model.after_compactions()
+    assert "To get any of it" in the_brief(request)
+    assert "tokens truncated" not in request.text

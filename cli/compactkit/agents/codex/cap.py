@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
+from compactkit.agents.codex.digest import digest
 from compactkit.core.jsonl import Row, mappings, nested, string
 from compactkit.core.platform import home_folder
 from compactkit.core.project import FOLDER, LOCAL_FOLDER
@@ -32,14 +33,30 @@ def bytes_allowed(entry: Mapping[str, object]) -> int | None:
 
 def cap_for(event: str, root: str, env: Mapping[str, str]) -> int:
     """In bytes. If several entries may have called, the smallest limit counts; if none is found, Codex's default."""
-    entries = [entry for path in _hook_files(root, env) for entry in _our_entries(path, event)]
+    config = _read(os.path.join(_user_folder(env), "config.toml"))
+    found = (pair for path in _hook_files(root, env) for pair in _our_entries(path, event))
+    entries = [_as_loaded(event, matcher, entry, config) for matcher, entry in found]
     return min(MOST_BYTES, *(bytes_allowed(entry) or MOST_BYTES for entry in entries or [{}]))
+
+
+def _as_loaded(event: str, matcher: object, entry: Row, config: bytes) -> Row:
+    """A running Codex keeps the entry that it started with. That is the older one, if only that has been trusted."""
+
+    def is_trusted(candidate: Row) -> bool:
+        return digest(event, matcher, candidate, os.name == "nt").encode() in config
+
+    older = {key: value for key, value in entry.items() if key != LIMIT_KEY}
+    return older if is_trusted(older) and not is_trusted(entry) else entry
+
+
+def _user_folder(env: Mapping[str, str]) -> str:
+    return env.get("CODEX_HOME") or os.path.join(home_folder(env), ".codex")
 
 
 def _hook_files(root: str, env: Mapping[str, str]) -> list[str]:
     """The launcher's folder tells which setup is running. On Windows, the personal setups share one."""
     above, name = os.path.split(env.get("COMPACTKIT_SETUP") or os.path.join(root, FOLDER))
-    users = os.path.join(env.get("CODEX_HOME") or os.path.join(home_folder(env), ".codex"), "hooks.json")
+    users = os.path.join(_user_folder(env), "hooks.json")
     if name == _GLOBAL_FOLDER:
         return [users]
     if name in (FOLDER, LOCAL_FOLDER):
@@ -52,13 +69,21 @@ def _project_file(root: str) -> str:
     return os.path.join(local_root(root), ".codex", "hooks.json")
 
 
-def _our_entries(path: str, event: str) -> Iterator[Row]:
+def _our_entries(path: str, event: str) -> Iterator[tuple[object, Row]]:
+    """Each with its matcher."""
     try:
-        with open(path, "rb") as file:
-            groups = mappings(nested(json.load(file), ("hooks", event)))
-    except (OSError, ValueError, RecursionError):
+        groups = mappings(nested(json.loads(_read(path)), ("hooks", event)))
+    except (ValueError, RecursionError):
         return
     for group in groups:
         for entry in mappings(group.get("hooks")):
             if re.search(_OUR_COMMAND, string(entry.get("command"))):
-                yield entry
+                yield group.get("matcher"), entry
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""

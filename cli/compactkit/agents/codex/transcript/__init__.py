@@ -61,6 +61,7 @@ class _Reader:
                 for event in self._row(row):
                     yield self.log.stamp(event, event.time or row.get("timestamp"))
         yield from self.compactions.finish()
+        yield from self.runs.newest()
         yield from self.tools.edits()
         yield from self.turns.events()
 
@@ -79,7 +80,7 @@ class _Reader:
             yield from self.goals.take(kind, payload)
             yield from self.tools.take(kind, payload)
         if self.want == ev.WORDS:
-            yield from self.runs.take(kind, payload)
+            self.runs.take(kind, payload, row.get("timestamp"))
             yield from additions_in(kind, payload)
 
     def _begin(self, row: Row) -> Iterator[ev.Event]:

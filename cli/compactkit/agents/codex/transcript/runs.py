@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections import deque
 from typing import Any
 
 from compactkit.agents.codex.transcript.tools import CALLS, RESULTS
@@ -30,7 +31,7 @@ _HEADER_BYTES = 400
 
 
 class Runs:
-    """Its state is ids and line numbers, so it lives in the log's notes."""
+    """The ids and line numbers that pair a result with its command live in the log's notes."""
 
     def __init__(self, log: Log) -> None:
         self._log = log
@@ -41,37 +42,45 @@ class Runs:
         """By the error's line."""
         self._failed: dict[str, bool] = log.notes.setdefault("failed", {})
         """The calls that have failed, and whose result is still to come."""
+        self._runs: dict[str, ev.Message] = {}
+        self._failures: deque[tuple[ev.Message, str, int]] = deque(maxlen=NEWEST_KEPT[ev.ERROR])
+        """Each with its result, and the line of that."""
 
     def needs(self, result_line: bytes) -> bool:
         if self._is_replayed() or _TELLING.search(result_line, 0, _HEADER_BYTES):
             return True
         return any(call.encode(errors="replace") in result_line[:_HEADER_BYTES] for call in self._failed)
 
-    def take(self, kind: str, payload: Row) -> list[ev.Message]:
+    def take(self, kind: str, payload: Row, time: object) -> None:
         if kind in CALLS:
-            return self._call(payload)
-        if kind in RESULTS:
-            return self._result(string(payload.get("call_id")), text_of(payload.get("output")))
-        if kind == "item_completed" and not self._is_replayed():
+            self._call(payload, time)
+        elif kind in RESULTS:
+            self._result(string(payload.get("call_id")), text_of(payload.get("output")))
+        elif kind == "item_completed" and not self._is_replayed():
             self._ended(mapping(payload.get("item")))
-        return []
+
+    def newest(self) -> list[ev.Message]:
+        """Once the whole log has been read, since finding the error line of every failure would take long."""
+        runs = dict.fromkeys([*(run for run, _, _ in self._failures), *self._runs.values()])
+        errors = []
+        for run, result, line in self._failures:
+            errors.append(failure(_without_header(result), run.call_id))
+            errors[-1].line = line
+        return [*sorted(runs, key=lambda run: run.line), *errors]
 
     def _is_replayed(self) -> bool:
         return self._log.line <= self._log.replayed_until
 
-    def _call(self, call: Row) -> list[ev.Message]:
+    def _call(self, call: Row, time: object) -> None:
         call_id = string(call.get("call_id"))
-        run = _run_in(call, call_id)
-        if self._is_replayed():
-            return [run] if run else []
-        if run:
-            _remember(self._run_of_call, call_id, call_id)
-            return [run]
-        if call.get("name") == _POLL:
-            polled = self._run_of_process.get(str(_arguments(call).get("session_id")))
-            if polled:
-                _remember(self._run_of_call, call_id, polled)
-        return []
+        run_id = None
+        if run := _run_in(call, call_id):
+            _remember(self._runs, call_id, self._log.stamp(run, time))
+            run_id = call_id
+        elif call.get("name") == _POLL:
+            run_id = self._run_of_process.get(str(_arguments(call).get("session_id")))
+        if run_id and not self._is_replayed():
+            _remember(self._run_of_call, call_id, run_id)
 
     def _ended(self, item: Row) -> None:
         call_id = string(item.get("id"))
@@ -79,18 +88,12 @@ class Runs:
         if has_failed and call_id not in self._run_of_process.values():
             _remember(self._failed, call_id, True)
 
-    def _result(self, call_id: str, result: str) -> list[ev.Message]:
-        header, has_header, output = result.partition(_OUTPUT_HEADING)
-        line = str(self._log.line)
+    def _result(self, call_id: str, result: str) -> None:
+        line = self._log.line
         if not self._is_replayed():
-            self._note_outcome(call_id, header, line)
-        run = self._run_of_error.get(line)
-        if not run:
-            return []
-        if not has_header:
-            return [failure(result, run)]
-        status = re.search(f"{_EXITED_BADLY}.*", header)
-        return [failure(f"{status[0] if status else ''}\n{output}", run)]
+            self._note_outcome(call_id, result.partition(_OUTPUT_HEADING)[0], str(line))
+        if run := self._runs.get(self._run_of_error.get(str(line), "")):
+            self._failures.append((run, result, line))
 
     def _note_outcome(self, call_id: str, header: str, line: str) -> None:
         has_failed = self._failed.pop(call_id, False)
@@ -102,6 +105,13 @@ class Runs:
             _remember(self._run_of_process, running[1], run)
         elif has_failed or re.search(f"(?m)^{_EXITED_BADLY}|\\A{_NOT_STARTED}", header):
             _remember(self._run_of_error, line, run)
+
+
+def _without_header(result: str) -> str:
+    """The exit status stays, for a command that printed nothing."""
+    header, has_header, output = result.partition(_OUTPUT_HEADING)
+    status = re.search(f"{_EXITED_BADLY}.*", header)
+    return f"{status[0] if status else ''}\n{output}" if has_header else result
 
 
 def _run_in(call: Row, call_id: str) -> ev.Message | None:
