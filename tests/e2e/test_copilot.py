@@ -1,7 +1,6 @@
 import base64
 import json
 import re
-import subprocess
 
 import pytest
 
@@ -167,9 +166,9 @@ def test_a_skill_an_image_and_background_work_come_back(protected, repo):
         call("bash", command="sleep 1; cat late.txt", description="Wait", mode="async", shellId="slow"),
         call("read_bash", shellId="slow", delay=10),
     ]
-    agent.model.steps.extend(steps)
-    command = ["copilot", "--attachment=screen.png", *agent.model.api.arguments("Tidy up.", agent.session, False)]
-    subprocess.run(command, env=agent.env, check=True, capture_output=True)
+    agent.options = ["--attachment=screen.png"]
+    agent.say("Tidy up.", *steps)
+    agent.options = []
     agent.say("Go on.", Compact())
 
     (request,) = agent.model.after_compactions()

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from compactkit.agents.vscode import transcript
 from compactkit.core import platform
-from compactkit.core.events import LATER_PART, MARKER
+from compactkit.core.events import ATTACHED, LATER_PART, MARKER, REPORT, RUN
+from tests.support.checkpoints import read_with_checkpoint
 from tests.support.hooks import forget_compactkit
 from tests.support.run import init_from_cache, kit, write
 from tests.support.vscode_window import Chat, Window, bash_commands
@@ -241,6 +243,38 @@ def test_a_tools_brief_stays_below_the_size_that_is_moved_to_a_file(chat):
     assert len(chat.prompt("Go on.")) > 11_000
     chat.compact_in_foreground()
     assert 6_000 < len(chat.tool().encode("utf-16-le")) // 2 <= 8_192 - 46
+
+
+def test_a_command_is_known_to_have_failed_once_the_chat_is_saved(chat):
+    chat.prompt("Build it.")
+    chat.run("make lint", "error: only a word")
+    chat.run("make test", "FAILED test_totals\x1b[?2004h\r\n", status=2)
+    chat.reply()
+    chat.compact_by_hand()
+    assert "You ran: make lint\nYou ran: make test\n" in chat.turn("Go on.")
+    chat.compact_by_hand()
+    chat.save()
+    assert "You ran: make lint\nYou ran: make test  (failed: FAILED test_totals)\n" in chat.turn("Go on.")
+
+
+def test_of_a_subagent_only_the_report_comes_back_with_or_without_a_checkpoint(chat):
+    chat.prompt("Look into it.")
+    chat.row("tool.execution_start", toolName="read_file", arguments={"filePath": "/skills/tidy/SKILL.md"})
+    chat.tool("runSubagent", prompt="Search the logs.")
+    started_by = f"c{chat.calls}"
+    chat.row("user.message", content="Search the logs.")
+    chat.run("grep -r cache logs")
+    chat.reply("It is the cache.")
+    chat.row("tool.execution_complete", toolCallId=started_by, success=True)
+    chat.row("tool.execution_start", toolCallId="m", toolName="mcp_tracker_post", arguments={"issue": 7})
+    chat.row("tool.execution_complete", toolCallId="m", success=False)
+    for _ in range(2):
+        *_, skill, report, run = read_with_checkpoint(transcript.read, chat.transcript).both_sides
+        assert [(message.role, message.text, message.about) for message in (skill, report, run)] == [
+            (ATTACHED, "/skills/tidy/SKILL.md", "skill"),
+            (REPORT, "It is the cache.", None),
+            (RUN, 'mcp_tracker_post {"issue": 7}', "the log does not say why"),
+        ]
 
 
 def brief_in_mid_turn(chat):

@@ -99,6 +99,18 @@ class Chat:
             self.row("tool.execution_complete", toolCallId=call["toolCallId"], success=success)
         return sent
 
+    def run(self, command, output="", status=0):
+        """A command in the terminal. The transcript calls it a success whatever its exit code."""
+        self.row(
+            "tool.execution_start",
+            toolCallId=f"c{self.calls + 1}",
+            toolName="run_in_terminal",
+            arguments={"command": command},
+        )
+        self.tool("run_in_terminal", command=command)
+        ending = {"terminalCommandState": {"exitCode": status}, "terminalCommandOutput": {"text": output}}
+        self.requests[-1]["response"][-1]["toolSpecificData"] = ending
+
     def reply(self, text="Done."):
         self._round(text, [])
         request = self.requests[-1]

@@ -82,7 +82,7 @@ def test_each_kind_of_compaction_gets_one_brief_with_its_own_chats_words(repo, t
         requests = compact_in_foreground(editor, "Leave the vendor folder alone.", tool())
         assert lateness("foreground", requests) == 1
         assert "Leave the vendor folder alone." in brief_in(requests[-1])
-        assert "## The request in progress\nPort the parser." in brief_in(requests[-1])
+        assert "## The request in progress\nUser: Port the parser." in brief_in(requests[-1])
         assert "billing" not in requests[-1].text
 
         requests = compact_in_foreground(editor, "Keep the old names.", tool(tool_fails=True))
@@ -114,6 +114,25 @@ def test_each_kind_of_compaction_gets_one_brief_with_its_own_chats_words(repo, t
         assert last.text.count(MARKER) == 1
         assert "Answer in German." in last.text
         assert "Log in UTC." not in last.text
+
+
+def test_a_finding_and_a_failed_command_outlast_two_compactions(repo, tmp_path):
+    command, finding = "cat ledger-totals.csv", "The view counts refunds twice."
+    kit("init", "--agent=vscode")
+    os.environ["XDG_DATA_HOME"] = str(tmp_path)
+    with running_editor(repo, tmp_path / "code-server") as editor:
+        editor.say("Why are the totals off?", tool(command=command), Reply(finding))
+        editor.say("/compact")
+        editor.say("Now rename the helpers.")
+        editor.say("/compact")
+        wait_for_saved_summary(editor)  # only the saved chat has the exit code
+        (request,) = editor.say("Then update the callers.")
+        from_saved_chat = kit("brief").stdout
+    failure = f"You ran: {command}  (failed: cat: ledger-totals.csv: No such file or directory)"
+    assert request.summary == 2
+    assert f"User: Why are the totals off?\n{failure}\nYou: {finding}\n" in brief_in(request)
+    assert (request.text.count(finding), request.text.count(command)) == (1, 1)
+    assert failure in from_saved_chat
 
 
 @pytest.mark.parametrize("scope", ["--local", "--global"])

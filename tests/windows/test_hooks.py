@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from compactkit.core import state
+from compactkit.core.events import LATER_PART
 from tests.support import hooks as posix
 from tests.support.hooks import forget_compactkit
-from tests.support.logs import LOGS
+from tests.support.logs import LOGS, CopilotLog
 from tests.support.powershell import (
     AGENTS,
     as_on_windows,
@@ -149,6 +150,17 @@ def test_of_parallel_tool_calls_one_delivers_and_another_session_gets_nothing(re
     events = ["postToolUse", "postToolUse", "postToolUseFailure"]
     with ThreadPoolExecutor() as pool:
         assert_whole("".join(pool.map(lambda event: fire("copilot", event, {"sessionId": "s1"}), events)))
+
+
+def test_copilots_next_prompt_gets_the_rest_of_a_long_brief(repo):
+    set_up("copilot")
+    log = CopilotLog()
+    for number in range(12):
+        log.user(f"Look at part{number}.").reply(f"Finding {number}. " + "Some words to fill the room. " * 50)
+    fire("copilot", "preCompact", {"sessionId": "s1", "transcriptPath": str(log.save())})
+    assert "More of it comes" in fire("copilot", "postToolUse", {"sessionId": "s1"})
+    replies = [fire("copilot", "userPromptSubmitted", {"sessionId": "s1", "prompt": "Go on."}) for _ in range(2)]
+    assert (LATER_PART in replies[0], replies[1]) == (True, "")
 
 
 def test_a_copilot_fork_gets_the_brief_that_its_parent_was_owed(repo, home):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from compactkit.core.events import LATER_PART
 from tests.support.hooks import forget_compactkit
 from tests.support.powershell import needs_powershell, reply_of, start_powershell
 from tests.support.run import kit, write
@@ -68,3 +69,14 @@ def test_copilot_cli_and_a_missing_launcher_get_no_reply_and_no_error(chat):
     assert run_in_powershell("PreToolUse", {"session_id": "s1"}) == ""
     shutil.rmtree(".compactkit")
     assert chat.tool() == ""
+
+
+def test_what_a_tools_result_cannot_hold_comes_with_the_next_prompt(chat):
+    for number in range(8):
+        chat.row("user.message", content=f"Look at part{number}.")
+        chat.reply(f"Finding {number}. " + "Some words to fill the room. " * 50)
+    chat.prompt("Fix them.")
+    chat.compact_in_foreground()
+    assert "More of it comes" in chat.tool()
+    chat.reply()
+    assert chat.prompt("Go on.").startswith(LATER_PART)

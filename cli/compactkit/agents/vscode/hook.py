@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from compactkit.agents.vscode import deliveries, signs, transcript
 from compactkit.agents.vscode.signs.chat import Chat
+from compactkit.agents.vscode.transcript.common import ID_SUFFIX
 from compactkit.core import platform, rest, state
 from compactkit.core.brief.builder import AgentLimits, Brief
 from compactkit.core.conversation import Conversation
@@ -71,7 +72,7 @@ def _ask_to_run_again(call: HookInvocation, chat: Chat) -> None:
 
 def _note_carrier(call: HookInvocation, chat: Chat) -> None:
     """If this tool fails, its result loses the brief. The launcher then asks for another, with `wasLost`."""
-    id_in_transcript = call.field("tool_use_id").partition("__vscode-")[0]
+    id_in_transcript = call.field("tool_use_id").partition(ID_SUFFIX)[0]
     with suppress(OSError):
         state.replace_private(os.environ, _for_launcher(f"carrier.{chat.id}"), id_in_transcript)
 

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from compactkit.core import events as ev
 from compactkit.core.jsonl import Row, call_text, mapping, mappings, string, unfinished
 
+ID_SUFFIX = "__vscode-"
+"""What the editor adds, with a number, to the id that the model gave a call."""
 _NOTIFICATION = re.compile(r"\[Terminal \S+ notification: ")
 _EDIT_TOOLS = ("create_file", "replace_string_in_file", "insert_edit_into_file", "edit_notebook_file")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)

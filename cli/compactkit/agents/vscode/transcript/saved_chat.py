@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from compactkit.agents.vscode.transcript import common
 from compactkit.agents.vscode.transcript.changes import FIRST_STATE, apply_change, metadata_of
+from compactkit.agents.vscode.transcript.runs import failures_in, run_events
 from compactkit.agents.vscode.transcript.summaries import Summaries
 from compactkit.core import events as ev
 from compactkit.core.jsonl import Log, Row, count, mapping, mappings, nested, string
@@ -79,6 +80,9 @@ def _request(request: Row, summaries: Summaries, want: str) -> Iterator[tuple[ev
             yield event, when
         for compaction in summaries.automatic(after_round.get(string(tool_round.get("id")), ())):
             yield compaction, when
+    if want == ev.WORDS:
+        for error in failures_in(request):
+            yield error, when
     if not rounds:  # a turn that is still running, or a chat without tools
         yield ev.Message(ev.REPLY, "".join(_shown_text(request))), when
     if nested(request, ("modelState", "value")) != _RUNNING:
@@ -98,7 +102,10 @@ def _model(request: Row, metadata: Row) -> str | None:
 def _round(tool_round: Row, results: Row, summaries: Summaries, want: str) -> Iterator[ev.Event]:
     yield ev.Message(ev.REPLY, string(tool_round.get("response")))
     for call in mappings(tool_round.get("toolCalls")):
-        yield from common.call_events(string(call.get("name")), common.arguments_of(call), want)
+        name, arguments = string(call.get("name")), common.arguments_of(call)
+        yield from common.call_events(name, arguments, want)
+        if want == ev.WORDS:
+            yield from run_events(string(call.get("id")).partition(common.ID_SUFFIX)[0], name, arguments)
         for part in mappings(nested(results, (string(call.get("id")), "content"))):
             text = "\n".join(_texts(part))
             if not summaries.sent(text) and want == ev.EVERYTHING:
