@@ -131,7 +131,9 @@ def test_a_finding_and_a_failed_command_outlast_two_compactions(repo, tmp_path):
     failure = f"You ran: {command}  (failed: cat: ledger-totals.csv: No such file or directory)"
     assert request.summary == 2
     assert f"User: Why are the totals off?\n{failure}\nYou: {finding}\n" in brief_in(request)
-    assert (request.text.count(finding), request.text.count(command)) == (1, 1)
+    assert (request.text.count(finding), request.text.count(failure)) == (1, 1)
+    # The editor itself names each terminal's last command.
+    assert request.text.replace(f"Last Command: {command}", "").count(command) == 1
     assert failure in from_saved_chat
 
 

@@ -42,6 +42,7 @@ def failures_in(tree: object) -> Iterator[Message]:
         elif isinstance(node, dict):
             if status := nested(node, ("toolSpecificData", "terminalCommandState", "exitCode")):
                 output = string(nested(node, ("toolSpecificData", "terminalCommandOutput", "text")))
-                plain = re.sub(_TERMINAL_CONTROL, "", output)
+                may_be_unread = nested(node, ("toolSpecificData", "isBackground"))
+                plain = "" if may_be_unread else re.sub(_TERMINAL_CONTROL, "", output)
                 yield failure(f"{plain}\nexit code {status}", string(node.get("toolCallId")))
             stack += (node[key] for key in ("v", "requests", "response") if key in node)

@@ -81,8 +81,7 @@ def _request(request: Row, summaries: Summaries, want: str) -> Iterator[tuple[ev
         for compaction in summaries.automatic(after_round.get(string(tool_round.get("id")), ())):
             yield compaction, when
     if want == ev.WORDS:
-        for error in failures_in(request):
-            yield error, when
+        yield from ((error, when) for error in failures_in(request))
     if not rounds:  # a turn that is still running, or a chat without tools
         yield ev.Message(ev.REPLY, "".join(_shown_text(request))), when
     if nested(request, ("modelState", "value")) != _RUNNING:
