@@ -1,6 +1,7 @@
 """The real VS Code against a scripted model. That proves what is sent, and not what a model makes of it."""
 
 import os
+import re
 
 import pytest
 
@@ -133,7 +134,7 @@ def test_a_finding_and_a_failed_command_outlast_two_compactions(repo, tmp_path):
     assert f"User: Why are the totals off?\n{failure}\nYou: {finding}\n" in brief_in(request)
     assert (request.text.count(finding), request.text.count(failure)) == (1, 1)
     # The editor itself names each terminal's last command.
-    assert request.text.replace(f"Last Command: {command}", "").count(command) == 1
+    assert len(re.findall(f"(?m)^(?!Last Command: ).*{command}", request.text)) == 1
     assert failure in from_saved_chat
 
 
