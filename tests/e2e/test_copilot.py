@@ -211,6 +211,6 @@ def test_a_fork_after_slash_compact_gets_one_brief_with_the_answer_and_the_plan(
 
     (request,) = agent.model.after_compactions()
     assert_restored(request)
-    assert in_order(the_brief(request), "(approving your plan “Export feature”)", "Write CSV.")
+    assert in_order(the_brief(request), "Write CSV.", "(approving your plan “Export feature”)")
     assert the_brief(request).count("(you asked: “Which store?”): SQLite file") == 1
     assert len(briefs(agent.model.turns()[-1])) == 1
