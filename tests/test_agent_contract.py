@@ -6,20 +6,17 @@ import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
-from typing import get_args
 
 import click
 import pytest
 
 from compactkit import commands
 from compactkit.agents import registry
-from compactkit.agents.base import Agent
+from compactkit.agents.base import PARTS, Agent
 from compactkit.commands import SUMMARIES, cli
 from tests.support.logs import ClaudeLog
 from tests.support.run import CHECKOUT, kit, write
 from tests.support.tmux import private_server
-
-PARTS = get_args(registry.PartName)
 
 
 @pytest.fixture
@@ -132,7 +129,7 @@ def partial_agent(parts, repo, monkeypatch, tmp_path):
     """Replaces Claude Code in the registry with an agent that has only some of its parts."""
     whole = registry.agent_named("claude")
     attributes = {name: getattr(whole, name) for name in ("name", "title", "program", "package", "tested", *parts)}
-    agent = type("Partial", (Agent,), attributes)()
+    agent = type("Partial", (Agent,), dict.fromkeys(PARTS) | attributes)()
     import_module = registry.import_module
 
     def import_agent(name):
@@ -168,9 +165,23 @@ def run_all(command_lines):
     return refused, crashed
 
 
-def test_these_tests_know_every_command_and_every_part():
+def test_these_tests_know_every_command():
     assert {line.split()[0] for line in AFTER_INIT} | {"statusline"} == set(SUMMARIES)
-    assert set(PARTS) == {name for name, value in vars(Agent).items() if isinstance(value, property)}
+
+
+@pytest.mark.parametrize("name", registry.NAMES)
+def test_mypy_is_shown_every_part_that_an_agent_has(name):
+    source = (CHECKOUT / f"cli/compactkit/agents/{name}/__init__.py").read_text()
+    present = [part for part in PARTS if getattr(registry.agent_named(name), part)]
+    assert [part for part in PARTS if f"AGENT.{part} = {part}\n" in source] == present
+
+
+def test_loading_every_agent_loads_no_part_and_not_typing():
+    code = "import sys; from compactkit.agents.registry import all_agents; all_agents(); print(*sys.modules)"
+    env = {"PYTHONPATH": str(CHECKOUT / "cli")}
+    loaded = subprocess.check_output([sys.executable, "-S", "-c", code], env=env, text=True).split()
+    assert "typing" not in loaded
+    assert [name for name in loaded if name.rpartition(".")[2] in PARTS] == []
 
 
 @pytest.mark.parametrize("parts", [PARTS], ids=["every part"])
@@ -189,8 +200,8 @@ def test_no_command_crashes_on_an_agent_with_some_of_the_parts(partial_agent):
 @pytest.mark.parametrize(
     "parts",
     [
-        pytest.param(("status_line",), id="only status_line"),
-        pytest.param(without("status_line"), id="all but status_line"),
+        pytest.param(("statusline",), id="only statusline"),
+        pytest.param(without("statusline"), id="all but statusline"),
     ],
 )
 def test_statusline_does_not_crash(partial_agent):

@@ -21,7 +21,7 @@ def main(arguments: list[str]) -> int:
         return 2
     agent, event, root = arguments
     if event == "statusline":
-        return required(agent_named(agent).status_line).show()
+        return required(agent_named(agent).statusline).show()
     return _answer(agent, event, root)
 
 
@@ -63,6 +63,6 @@ def _parse(data: bytes) -> Row:
 def show_status_line() -> int:
     """For `compactkit statusline`, which names no agent."""
     for name in NAMES:
-        if status_line := agent_named(name).status_line:
+        if status_line := agent_named(name).statusline:
             return status_line.show()
     return 0

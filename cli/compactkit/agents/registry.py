@@ -1,10 +1,13 @@
 """Every agent that compactkit knows. The hook loads only the one that called it."""
 
-from collections.abc import Mapping
-from importlib import import_module
-from typing import Literal
+from __future__ import annotations
 
-from compactkit.agents.base import Agent
+from importlib import import_module
+
+from compactkit.agents.base import TYPE_CHECKING, Agent
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 NAMES = (
     "claude",
@@ -17,25 +20,6 @@ NAMES = (
     "pi",
 )
 """Each names a package in `agents/` that defines `AGENT`. Where several agents would do, the first is chosen."""
-
-PartName = Literal[
-    "hook",
-    "status_line",
-    "transcript",
-    "logs",
-    "install",
-    "personal_hook",
-    "plugin",
-    "window",
-    "window_setting",
-    "subagent_window",
-    "checks",
-    "hook_runs",
-    "launch",
-    "restart",
-    "compact",
-    "mock_api",
-]
 
 
 def agent_named(name: str) -> Agent:
@@ -55,6 +39,6 @@ def sole_caller(env: Mapping[str, str]) -> tuple[Agent, str] | None:
     return callers[0] if len(callers) == 1 else None
 
 
-def having(*parts: PartName) -> list[Agent]:
+def having(*parts: str) -> list[Agent]:
     """The agents that have any of these parts."""
     return [agent for agent in all_agents() if any(getattr(agent, part) for part in parts)]

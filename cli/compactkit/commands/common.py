@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from compactkit.agents.registry import PartName, having
+from compactkit.agents.registry import having
 from compactkit.core.errors import UserError
 from compactkit.core.text import printable
 from compactkit.model.tokens import EarlySize, Window, parse_early_size, parse_window
@@ -48,7 +48,7 @@ class WithAgentArguments(click.Command):
         return rest
 
 
-def agent_choice(*parts: PartName) -> click.Choice[str]:
+def agent_choice(*parts: str) -> click.Choice[str]:
     """The names of the agents that have any of these parts of the contract."""
     return click.Choice([agent.name for agent in having(*parts)], case_sensitive=False)
 

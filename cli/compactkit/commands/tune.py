@@ -6,6 +6,7 @@ from statistics import mode
 import click
 
 from compactkit.agents.base import Agent
+from compactkit.agents.common.features import features
 from compactkit.agents.registry import agent_named, having
 from compactkit.commands.common import agent_choice, json_option, print_json, say
 from compactkit.commands.selecting import all_option, paths_argument, progress_bar
@@ -41,10 +42,10 @@ def tune(paths: tuple[Path, ...], everywhere: bool, name: str | None, trigger: i
     agent = agent_named(name) if name else _most_used_agent(sessions)
     with progress_bar() as progress:
         own = [session for session in sessions if session.agent is agent]
-        history = read_usage(own, progress, with_turns=bool(agent.compact))
+        history = read_usage(own, progress, with_turns=bool(features(agent).compact))
     replays = [tuning.replay(history, window, _trigger(agent, window)) for window in tuning.WINDOWS]
     best = tuning.recommend(replays, _model_limit(context, agent, history))
-    early = tuning.recommend_early(history, best) if best and agent.compact else None
+    early = tuning.recommend_early(history, best) if best and features(agent).compact else None
     exact = tuning.replay(history, None, trigger) if trigger else None
     command = None
     if best and agent.window:

@@ -67,7 +67,7 @@ def verify(names: tuple[str, ...], as_json: bool) -> None:
 
 def _configured(context: Context) -> list[str]:
     names = [name for setup in installed_setups(context) for name in setup.config.agents]
-    names += [agent.name for agent in having("plugin") if installed_plugin(context, agent)]
+    names += [agent.name for agent in having("install") if installed_plugin(context, agent)]
     if not names:
         fix = "Run `compactkit init`, or `compactkit init --global` for all of your repositories."
         raise sparse_error(context) or UserError("this repository is not set up for any agent", fix)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from compactkit import sessions
 from compactkit.agents.base import Agent, required
+from compactkit.agents.common.features import features
 from compactkit.agents.common.install import is_in_use
-from compactkit.agents.registry import all_agents, having
+from compactkit.agents.registry import all_agents
 from compactkit.core.errors import UserError
 from compactkit.core.repository import find_root
 from compactkit.core.text import one_line
@@ -26,7 +27,7 @@ class Target:
     """Whether this command runs in that session's own turn."""
 
     def is_running(self, context: Context) -> bool:
-        return any(live.id == self.session for live in required(self.agent.compact).live_sessions(context))
+        return any(live.id == self.session for live in required(features(self.agent).compact).live_sessions(context))
 
     def no_answer(self) -> UserError:
         cause = f"the session did not answer, so {self.agent.title} has not loaded compactkit's module"
@@ -34,16 +35,16 @@ class Target:
         return UserError(cause, fix)
 
     def require_module(self, context: Context) -> None:
-        if not required(self.agent.compact).has_module(context.at(self.root)):
+        if not required(features(self.agent).compact).has_module(context.at(self.root)):
             fix = f"Run `compactkit init --compact-early manual` there, and restart {self.agent.title}."
             raise UserError(f"the module that takes requests is not installed for {self.root}", fix)
 
 
 def choose(context: Context, name: str | None, agent: Agent | None, focus: str | None) -> Target:
     """The session that is named, else the caller's own, else the only one that runs in this repository."""
-    if agent and not agent.compact:
+    if agent and not features(agent).compact:
         raise _must_be_typed(agent, focus)
-    targets = _targets(context, [agent] if agent else having("compact"))
+    targets = _targets(context, [agent] if agent else [each for each in all_agents() if features(each).compact])
     if name:
         found = _named(context, targets, name, focus)
     else:
@@ -62,14 +63,14 @@ def choose(context: Context, name: str | None, agent: Agent | None, focus: str |
 def _refuse_other_caller(context: Context, focus: str | None) -> None:
     """An agent that runs the command means itself, not another agent's session in the same repository."""
     for agent in sessions.calling_agents(context):
-        if not agent.compact:
+        if not features(agent).compact:
             raise _must_be_typed(agent, focus)
 
 
 def _targets(context: Context, agents: Sequence[Agent]) -> list[Target]:
     targets = []
     for agent in agents:
-        part = required(agent.compact)
+        part = required(features(agent).compact)
         own = context.env.get(agent.shell_variable or "")
         roots = {live.id: Path(find_root(str(live.cwd))) for live in part.live_sessions(context)}
         if own:  # a sandboxed shell cannot see its agent's process
@@ -82,7 +83,7 @@ def _named(context: Context, targets: list[Target], name: str, focus: str | None
     if found := [target for target in targets if target.session.startswith(name.lower())]:
         return found
     logged = sessions.find(context, name)
-    if not logged.agent.compact:
+    if not features(logged.agent).compact:
         raise _must_be_typed(logged.agent, focus)
     if found := [target for target in targets if target.session == logged.id]:
         return found
@@ -92,7 +93,7 @@ def _named(context: Context, targets: list[Target], name: str, focus: str | None
 def _none_running(context: Context, agent: Agent | None, focus: str | None) -> UserError:
     configured = {name for setup in installed_setups(context) for name in setup.config.agents}
     in_use = [each for each in all_agents() if each.name in configured or is_in_use(each, context, not configured)]
-    hints = [] if agent else [_what_to_type(each, focus) for each in in_use if not each.compact]
+    hints = [] if agent else [_what_to_type(each, focus) for each in in_use if not features(each).compact]
     fix = " ".join(["Start one, or name one from another repository with --session.", *hints])
     return UserError(f"no session that can take a request is running in {context.root}", fix)
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from compactkit import sessions
-from compactkit.agents.base import Agent, HookRunsPart
+from compactkit.agents.base import Agent
 from compactkit.agents.common.checks import Finding, info, warning
 from compactkit.agents.common.hook_files import Hook
-from compactkit.agents.common.hook_runs import HookRun
+from compactkit.agents.common.hook_runs import HookLog, HookRun
 from compactkit.core.events import FailedHook
 from compactkit.core.jsonl import Log
 from compactkit.core.text import counted
@@ -40,7 +40,7 @@ class _Streak:
 
 def check(context: Context, agent: Agent, known: Sequence[Finding]) -> Iterator[Finding]:
     """`known` are the findings from the agent's files, which may explain a failure."""
-    part = agent.hook_runs
+    part = agent.checks.HOOK_LOG if agent.checks else None
     if not part:
         return
     causes = {(finding.file, finding.line): finding.cause for finding in known if finding.id.startswith("hook-script")}
@@ -51,10 +51,10 @@ def check(context: Context, agent: Agent, known: Sequence[Finding]) -> Iterator[
         yield replace(finding, agent=agent.name, cause=cause)
 
 
-def _recent_runs(context: Context, agent: Agent, part: HookRunsPart) -> list[HookRun]:
+def _recent_runs(context: Context, agent: Agent, part: HookLog) -> list[HookRun]:
     """The oldest first."""
     logs = list(_recent_logs(context, agent))
-    if not any(mark in line for log in logs for line in _lines(log) for mark in part.FAILURE_MARKS):
+    if not any(mark in line for log in logs for line in _lines(log) for mark in part.failure_marks):
         return []
     runs: dict[tuple[str, str, str], HookRun] = {}
     for log in reversed(logs):

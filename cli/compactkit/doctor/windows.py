@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from compactkit.agents.base import Agent, required
 from compactkit.agents.common.checks import Finding, error, info, warning
+from compactkit.agents.common.features import features
 from compactkit.edits.entries import Entry
 from compactkit.edits.entries.base import apply_once
 from compactkit.install.generated import launcher_scripts
@@ -18,7 +19,8 @@ def windows_hooks(
     if not agent.hook:
         return
     kinds = [setup.scope.kind for setup in setups if setup.serves(agent)]
-    needs_powershell = agent.personal_hook and agent.personal_hook.needs_powershell(context)
+    personal_hook = features(agent).personal_hook
+    needs_powershell = personal_hook and personal_hook.needs_powershell(context)
     if kinds and "hook.ps1" not in launcher_scripts([agent.name]):
         message = f"{agent.title} has no hook command for Windows, so its brief arrives only if it runs hooks in `sh`."
         yield warning("windows-hook", message, "Its rules still apply. For the brief, run it in WSL.")
@@ -30,7 +32,7 @@ def windows_hooks(
 
 
 def _personal_hook(context: Context, agent: Agent) -> Finding:
-    entries = required(agent.personal_hook).personal_entries(context)
+    entries = required(features(agent).personal_hook).personal_entries(context)
     path = entries[0].path
     seen = f"{agent.title} runs hooks in PowerShell here, where the team's command fails"
     if not all(map(_is_applied, entries)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from compactkit.agents.base import Agent
+from compactkit.agents.common.features import features
 from compactkit.agents.common.install import is_in_use
 from compactkit.agents.common.percent import refuse_unless_taken, takes
 from compactkit.agents.registry import agent_named, having
@@ -118,7 +119,7 @@ def _set_early_size(plan: Plan, scope: Scope, names: Sequence[str], size: EarlyS
         return
     set_in_config(plan, scope, ["version"], CONFIG_VERSION)
     set_in_config(plan, scope, ["compact_early"], size)
-    able = having("compact")
+    able = [agent for agent in having("install") if features(agent).compact]
     if able and not any(agent.name in names for agent in able):
         plan.note(
             f"Only {able[0].title} can compact early, and this setup does not serve it. "

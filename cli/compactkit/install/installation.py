@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from compactkit.agents.base import UNTESTED, Agent, required
+from compactkit.agents.common.features import features
 from compactkit.agents.common.install import RulesFile, Setup, UnknownSubagent
 from compactkit.agents.registry import agent_named
 from compactkit.config import Config
@@ -147,7 +148,8 @@ class Installation:
         return text
 
     def _entries_of(self, agent: Agent, setup: Setup) -> list[Entry]:
-        module = agent.compact.module_entries(setup) if agent.compact else []
+        early = features(agent).compact
+        module = early.module_entries(setup) if early else []
         return [*required(agent.install).entries(setup), *module]
 
     def _rules_targets(self, agents: list[Agent], setup: Setup) -> list[RulesFile]:

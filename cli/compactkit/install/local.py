@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from compactkit.agents.base import Agent, required
+from compactkit.agents.common.features import features
 from compactkit.agents.common.install import Setup
 from compactkit.agents.registry import agent_named
 from compactkit.config import Config
@@ -113,7 +114,8 @@ def _needs_own_hooks(agent: Agent) -> bool:
 
 
 def _module(agent: Agent, setup: Setup) -> list[Entry]:
-    return agent.compact.module_entries(setup) if agent.compact else []
+    early = features(agent).compact
+    return early.module_entries(setup) if early else []
 
 
 def _forget_overwritten(reconciler: Reconciler, tracked: set[Path]) -> None:

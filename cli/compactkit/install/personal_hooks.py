@@ -8,6 +8,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from compactkit.agents.common.features import features
 from compactkit.agents.common.install import PERSONAL_HOOK, is_windows, personal_hooks_folder
 from compactkit.agents.registry import NAMES, agent_named
 from compactkit.core.errors import UserError
@@ -54,7 +55,7 @@ def sync_personal_hooks(plan: Plan, root: Path, agents: Sequence[str]) -> None:
 
 
 def _entries_of(plan: Plan, name: str) -> list[Entry]:
-    part = agent_named(name).personal_hook
+    part = features(agent_named(name)).personal_hook
     return part.personal_entries(plan.context) if part and part.needs_powershell(plan.context) else []
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compactkit.agents.base import Agent
+from compactkit.agents.common.features import features
 from compactkit.config import Config, load_scope
 from compactkit.core import platform
 from compactkit.model.context import Context
@@ -27,7 +28,8 @@ def installed_setups(context: Context) -> list[InstalledSetup]:
 
 
 def installed_plugin(context: Context, agent: Agent) -> Path | None:
-    return agent.plugin.installed(context) if agent.plugin else None
+    plugin = features(agent).plugin
+    return plugin.installed(context) if plugin else None
 
 
 def how_to_check(agents: Sequence[Agent]) -> str:

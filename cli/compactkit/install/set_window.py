@@ -1,6 +1,7 @@
 """Sets a window: in the config if the config manages that value, or else directly in the agent's settings."""
 
-from compactkit.agents.base import UNTESTED, Agent, WindowSettingPart
+from compactkit.agents.base import UNTESTED, Agent
+from compactkit.agents.common.features import WindowEntry, features
 from compactkit.agents.common.percent import refuse_unless_taken
 from compactkit.config import load_scope
 from compactkit.core.errors import UserError, with_file
@@ -25,8 +26,8 @@ def plan_window(
 ) -> Plan:
     """`scope` defaults to that of the repository's setup, or else to `project`."""
     plan = Plan(context, may_move_typed_lines=False)
-    setting = agent.window_setting
-    if not (setting and agent.window):
+    window_entry = features(agent).window_entry
+    if not (window_entry and agent.window):
         raise UserError(f"{agent.title} has no window that can be set ({UNTESTED})", "Choose another agent.")
     refuse_unless_taken(agent, value)
     move_misplaced(plan)
@@ -38,22 +39,22 @@ def plan_window(
         return plan
     if subagent:
         config = planned_config(plan, setups[setup_scope]) if setup_scope else None
-        lists_subagents = bool(agent.subagent_window and config and config.subagents is not None)
+        lists_subagents = bool(agent.window.explain_subagent and config and config.subagents is not None)
         config_has_key = lists_subagents and scope in (None, "project", "local")
     else:
         config_has_key = scope in (None, setup_scope)
     if setup_scope and config_has_key and not model:
         if subagent:
-            setting.window_entry(context, value, "project", None, subagent)  # refuses an unknown name
+            window_entry(context, value, "project", None, subagent)  # refuses an unknown name
         keys = ["subagents", subagent] if subagent else ["windows", agent.name]
         set_window_in_config(plan, setups[setup_scope], keys, value)
         sync_repository(plan, setups[setup_scope])
         # After removing our entry, the user's earlier value applies again, so `auto` goes on to remove that too.
         # Our subagents keep their default window.
-        if value != "auto" or subagent or not _can_remove_window(setting, context):
+        if value != "auto" or subagent or not _can_remove_window(window_entry, context):
             return plan
     scope = scope or setup_scope or "project"
-    entry = setting.window_entry(context, value, scope, model, subagent)
+    entry = window_entry(context, value, scope, model, subagent)
     is_new = plan.read(entry.path) is None
     _apply(plan, entry)
     if scope == "local" and is_new and plan.read(entry.path) is not None:
@@ -83,8 +84,8 @@ def _apply(plan: Plan, entry: Entry) -> None:
         plan.write(entry.path, apply_once(entry, plan.read(entry.path)), entry.why)
 
 
-def _can_remove_window(setting: WindowSettingPart, context: Context) -> bool:
+def _can_remove_window(window_entry: WindowEntry, context: Context) -> bool:
     try:
-        return bool(setting.window_entry(context, "auto", "project", None, None))
+        return bool(window_entry(context, "auto", "project", None, None))
     except UserError:
         return False

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from compactkit.agents.base import RestartPart
+from compactkit.agents.common.launch import Restart
 from compactkit.core.errors import UserError
 from compactkit.core.platform import control
 from compactkit.launch.pane_state import PaneDir, poll_until
@@ -16,13 +16,14 @@ _RECHECK_SECONDS = 0.5
 """Agents report a new turn up to 0.2 seconds late, so we check twice that they are idle."""
 
 
-def check_restartable(target: LaunchTarget) -> RestartPart:
-    if not target.agent.restart:
+def check_restartable(target: LaunchTarget) -> Restart:
+    how = target.agent.launch.RESTART if target.agent.launch else None
+    if not how:
         raise UserError(
             f"{target.agent.title} does not say which conversation it holds, so it cannot be restarted safely",
             "Quit it yourself, then launch it again with its own resume arguments after `--`.",
         )
-    return target.agent.restart
+    return how
 
 
 def restart(context: Context, target: LaunchTarget, pane_dir: PaneDir) -> Prepared | str:

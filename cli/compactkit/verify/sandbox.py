@@ -8,8 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from uuid import uuid4
 
-from compactkit.agents.base import Agent, MockApi
+from compactkit.agents.base import Agent
 from compactkit.agents.common.mock_api import MockEnv
+from compactkit.agents.contract import MockApiPart
 from compactkit.core.errors import UserError
 from compactkit.core.platform import process_group
 from compactkit.verify.script import ScriptedModel, Step
@@ -57,7 +58,9 @@ class Sandbox:
 
 
 @contextmanager
-def sandbox(agent: Agent, api: MockApi, project: Path, home: Path, user_env: Mapping[str, str]) -> Iterator[Sandbox]:
+def sandbox(
+    agent: Agent, api: MockApiPart, project: Path, home: Path, user_env: Mapping[str, str]
+) -> Iterator[Sandbox]:
     """Starts a scripted model and points the agent at it. `home` is written to, so it must be a scratch folder."""
     model = ScriptedModel(api)
     with serving(model.answer) as url:

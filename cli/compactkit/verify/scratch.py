@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from compactkit.agents.base import Agent, MockApi
+from compactkit.agents.base import Agent
+from compactkit.agents.common.features import features
+from compactkit.agents.contract import MockApiPart
 from compactkit.core import platform
 from compactkit.core.errors import UserError
 from compactkit.core.project import LOCAL_FOLDER
@@ -24,7 +26,7 @@ _GIT_IDENTITY = ("-c", "user.name=compactkit", "-c", "user.email=verify@example.
 
 
 @contextmanager
-def scratch_copy(context: Context, agent: Agent, api: MockApi) -> Iterator[tuple[Sandbox, SetupCopy]]:
+def scratch_copy(context: Context, agent: Agent, api: MockApiPart) -> Iterator[tuple[Sandbox, SetupCopy]]:
     with TemporaryDirectory(prefix="compactkit-verify-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         project, home = folder / "project", folder / "home"
@@ -45,9 +47,9 @@ def scratch_copy(context: Context, agent: Agent, api: MockApi) -> Iterator[tuple
             # Copy the user's record of the interpreter, so that a stale one fails here as in a real session.
             if record := read_text(Path(platform.state_folder(context.env), "interpreter")):
                 write_files(Path(platform.state_folder(scratch.env)), {"interpreter": record})
-            if copy.plugin and agent.plugin:
+            if copy.plugin and (plugin := features(agent).plugin):
                 shutil.copytree(copy.plugin, folder / "plugin", symlinks=True, ignore=_NOT_PLUGIN_FILES)
-                scratch.options += agent.plugin.arguments(folder / "plugin")
+                scratch.options += plugin.arguments(folder / "plugin")
             yield scratch, copy
 
 

@@ -8,8 +8,8 @@ from functools import cached_property
 from threading import Lock
 from uuid import uuid4
 
-from compactkit.agents.base import MockApi
 from compactkit.agents.common.mock_api import HttpRequest, Json, Kind, Reply
+from compactkit.agents.contract import MockApiPart
 
 SUMMARY = "The user and the assistant did some work, and more remains."
 _SUMMARY_NUMBER = re.compile(r"\(scripted summary (\d+)\)")
@@ -54,7 +54,7 @@ Step = Reply | Compact | Callable[[ModelRequest], Reply]
 
 
 class ScriptedModel:
-    def __init__(self, api: MockApi) -> None:
+    def __init__(self, api: MockApiPart) -> None:
         self.api = api
         self.requests: list[ModelRequest] = []
         self.steps: deque[Step] = deque()

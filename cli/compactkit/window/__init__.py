@@ -26,8 +26,8 @@ def explain(
         raise UserError(f"{agent.title} has no known setting for when it compacts", "Choose another with --agent.")
     if not subagent:
         return agent.window.explain(context, model, agent_args, probe)
-    if agent.subagent_window:
-        return agent.subagent_window.explain_subagent(context, subagent, agent_args, probe)
+    if agent.window.explain_subagent:
+        return agent.window.explain_subagent(context, subagent, agent_args, probe)
     raise UserError(f"in {agent.title}, a subagent has no window of its own", "Leave out --subagent.")
 
 

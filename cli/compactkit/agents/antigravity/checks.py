@@ -66,3 +66,6 @@ def _first_malformed(file: SettingsFile, declared: list[Hook]) -> Finding | None
             message = "The whole file is ignored, because this entry is not a plain handler with a command."
             return error("settings-void", message, fix, *hook.location)
     return None
+
+
+HOOK_LOG = None

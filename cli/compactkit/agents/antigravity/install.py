@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 from compactkit.agents.antigravity import AGENT
+from compactkit.agents.common.features import Features
 from compactkit.agents.common.install import Read, RulesFile, Setup, command_from_below, local_name, personal_command
 from compactkit.agents.common.instructions import distinct, present
 from compactkit.edits.entries import Entry, JsonItem
@@ -34,3 +35,6 @@ def instruction_files(root: Path, read: Read) -> list[Path]:
 
 def next_steps(setup: Setup) -> list[str]:
     return ["Restart Antigravity. Delivery of the brief is best effort."]
+
+
+FEATURES = Features()

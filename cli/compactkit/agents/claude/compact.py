@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from compactkit.agents.claude.settings import user_folder
-from compactkit.agents.common.compact import LiveSession
+from compactkit.agents.common.features import LiveSession
 from compactkit.agents.common.install import Setup
 from compactkit.core import platform, state
 from compactkit.core.jsonl import string

@@ -8,7 +8,7 @@ from typing import Any
 from compactkit.agents.claude.settings import user_folder
 from compactkit.agents.claude.threshold.values import PERCENT, WINDOW
 from compactkit.agents.claude.threshold.window import OFF_SWITCHES
-from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, RunningSession, Syntax
+from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, Restart, RunningSession, Syntax
 from compactkit.agents.common.settings_files import read_json
 from compactkit.agents.common.window import last_option
 from compactkit.core.errors import UserError
@@ -121,3 +121,6 @@ def _user_settings(value: str | None, cwd: Path) -> dict[str, Any]:
         cause = "--settings and its `env` must be JSON objects"
         raise UserError(cause, 'Write it as {"env": {"NAME": "value"}}.', file)
     return settings
+
+
+RESTART = Restart(conversation, resume)

@@ -1,9 +1,9 @@
 """Codex."""
 
-from compactkit.agents import base
+from compactkit.agents.base import TYPE_CHECKING, Agent
 
 
-class Codex(base.Agent):
+class Codex(Agent):
     name = "codex"
     title = "Codex"
     program = "codex"
@@ -13,65 +13,17 @@ class Codex(base.Agent):
     shell_variable = "CODEX_THREAD_ID"
     trusts_hooks_by_place = True
 
-    @property
-    def hook(self) -> base.HookPart:
-        from compactkit.agents.codex import hook
-
-        return hook
-
-    @property
-    def transcript(self) -> base.TranscriptPart:
-        from compactkit.agents.codex import transcript
-
-        return transcript
-
-    @property
-    def logs(self) -> base.LogsPart:
-        from compactkit.agents.codex import logs
-
-        return logs
-
-    @property
-    def install(self) -> base.InstallPart:
-        from compactkit.agents.codex import install
-
-        return install
-
-    @property
-    def window(self) -> base.WindowPart:
-        from compactkit.agents.codex import window
-
-        return window
-
-    @property
-    def window_setting(self) -> base.WindowSettingPart:
-        from compactkit.agents.codex import install
-
-        return install
-
-    @property
-    def checks(self) -> base.ChecksPart:
-        from compactkit.agents.codex import checks
-
-        return checks
-
-    @property
-    def launch(self) -> base.LaunchPart:
-        from compactkit.agents.codex import launch
-
-        return launch
-
-    @property
-    def restart(self) -> base.RestartPart:
-        from compactkit.agents.codex import launch
-
-        return launch
-
-    @property
-    def mock_api(self) -> base.MockApi:
-        from compactkit.agents.codex import mock_api
-
-        return mock_api
-
 
 AGENT = Codex()
+
+if TYPE_CHECKING:
+    from compactkit.agents.codex import checks, hook, install, launch, logs, mock_api, transcript, window
+
+    AGENT.checks = checks
+    AGENT.hook = hook
+    AGENT.install = install
+    AGENT.launch = launch
+    AGENT.logs = logs
+    AGENT.mock_api = mock_api
+    AGENT.transcript = transcript
+    AGENT.window = window

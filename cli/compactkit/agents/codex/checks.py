@@ -175,3 +175,6 @@ def _skip_reason(context: Context, user_config: SettingsFile, hook: Hook) -> str
     if hook.file.scope == "project" and not settings.trusted(context):
         return settings.UNTRUSTED.why
     return untrusted_reason(user_config, hook, is_windows(context))
+
+
+HOOK_LOG = None

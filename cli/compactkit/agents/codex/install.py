@@ -6,6 +6,7 @@ from pathlib import Path
 from compactkit.agents.codex import AGENT
 from compactkit.agents.codex.cap import LIMIT_KEY, NO_LIMIT
 from compactkit.agents.codex.settings import KEY, user_folder
+from compactkit.agents.common.features import Features
 from compactkit.agents.common.hook_files import hooks_in
 from compactkit.agents.common.install import (
     TIMEOUT_SECONDS,
@@ -96,3 +97,6 @@ def window_entry(context: Context, window: Window, scope: str, model: str | None
     one_window_only(AGENT, scope, model, subagent)
     folder = user_folder(context) if scope == "user" else context.root / ".codex"
     return TomlNumber(folder / "config.toml", KEY, window if isinstance(window, int) else None, why="window")
+
+
+FEATURES = Features(window_entry)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 
 from compactkit.agents.codex import settings
-from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, RunningSession, Syntax
+from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, Restart, RunningSession, Syntax
 from compactkit.agents.common.window import last_option
 from compactkit.model.context import Context
 from compactkit.model.tokens import MAX_WINDOW
@@ -55,3 +55,6 @@ def _add_note(plan: LaunchPlan, request: LaunchRequest, note: str) -> None:
     text = json.dumps(note, ensure_ascii=False).replace("\x7f", "\\u007f")  # TOML, unlike JSON, forbids a raw DEL
     plan.add_file(settings.user_folder(request.context) / f"{profile}.config.toml", f"{_INSTRUCTIONS} = {text}\n")
     plan.prepend("--profile", profile)
+
+
+RESTART = Restart(conversation, resume)

@@ -143,3 +143,6 @@ def _leaves(table: dict[str, Any], parents: tuple[str, ...] = ()) -> Iterator[tu
             yield from _leaves(value, (*parents, key))
         else:
             yield (*parents, key), value
+
+
+explain_subagent = None

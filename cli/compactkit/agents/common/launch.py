@@ -1,7 +1,7 @@
 """What an agent's `launch.py` is given and returns, and a reader of command lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,6 +60,14 @@ class RunningSession:
     cwd: Path | None = None
     loses_note: bool = False
     """Whether it holds a handoff note that resuming would drop."""
+
+
+@dataclass(frozen=True)
+class Restart:
+    conversation: Callable[[Context, Callable[[int], bool]], RunningSession | None]
+    """What the process that the given test picks, by its id, is doing. None if it has not said."""
+    resume: Callable[[str | None, Sequence[str]], list[str]]
+    """Arguments that go on with a conversation: the given ones, less a prompt and whatever chooses a session."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Copilot CLI."""
 
-from compactkit.agents import base
+from compactkit.agents.base import TYPE_CHECKING, Agent
 
 
-class Copilot(base.Agent):
+class Copilot(Agent):
     name = "copilot"
     title = "Copilot CLI"
     program = "copilot"
@@ -15,77 +15,17 @@ class Copilot(base.Agent):
     compact_takes_focus = True
     shell_variable = "COPILOT_AGENT_SESSION_ID"
 
-    @property
-    def hook(self) -> base.HookPart:
-        from compactkit.agents.copilot import hook
-
-        return hook
-
-    @property
-    def transcript(self) -> base.TranscriptPart:
-        from compactkit.agents.copilot import transcript
-
-        return transcript
-
-    @property
-    def logs(self) -> base.LogsPart:
-        from compactkit.agents.copilot import logs
-
-        return logs
-
-    @property
-    def install(self) -> base.InstallPart:
-        from compactkit.agents.copilot import install
-
-        return install
-
-    @property
-    def window(self) -> base.WindowPart:
-        from compactkit.agents.copilot import window
-
-        return window
-
-    @property
-    def window_setting(self) -> base.WindowSettingPart:
-        from compactkit.agents.copilot import install
-
-        return install
-
-    @property
-    def checks(self) -> base.ChecksPart:
-        from compactkit.agents.copilot import checks
-
-        return checks
-
-    @property
-    def hook_runs(self) -> base.HookRunsPart:
-        from compactkit.agents.copilot import hook_runs
-
-        return hook_runs
-
-    @property
-    def plugin(self) -> base.PluginPart:
-        from compactkit.agents.copilot import plugin
-
-        return plugin
-
-    @property
-    def launch(self) -> base.LaunchPart:
-        from compactkit.agents.copilot import launch
-
-        return launch
-
-    @property
-    def restart(self) -> base.RestartPart:
-        from compactkit.agents.copilot import launch
-
-        return launch
-
-    @property
-    def mock_api(self) -> base.MockApi:
-        from compactkit.agents.copilot import mock_api
-
-        return mock_api
-
 
 AGENT = Copilot()
+
+if TYPE_CHECKING:
+    from compactkit.agents.copilot import checks, hook, install, launch, logs, mock_api, transcript, window
+
+    AGENT.checks = checks
+    AGENT.hook = hook
+    AGENT.install = install
+    AGENT.launch = launch
+    AGENT.logs = logs
+    AGENT.mock_api = mock_api
+    AGENT.transcript = transcript
+    AGENT.window = window

@@ -1,7 +1,7 @@
 """What can silently go wrong in Copilot CLI's files, and in Claude Code's, which it also reads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,13 +18,15 @@ from compactkit.agents.common.hook_checks import (
 )
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
 from compactkit.agents.common.hook_matchers import ToolRules, check_tool_matcher, javascript_search
+from compactkit.agents.common.hook_runs import HookLog, HookRun
 from compactkit.agents.common.hook_scripts import check_scripts
 from compactkit.agents.common.settings_files import location, read_frontmatter, read_json
 from compactkit.agents.common.stray_hooks import check_stray_hooks, usual_files
 from compactkit.agents.copilot import settings
-from compactkit.agents.copilot.transcript.compactions import HOOK_TEXT_LIMIT
+from compactkit.agents.copilot.transcript.compactions import HOOK_TEXT_LIMIT, failed_hook
 from compactkit.agents.copilot.window import THRESHOLD
 from compactkit.core.errors import UserError
+from compactkit.core.jsonl import Row, mapping, string
 from compactkit.core.settings import SettingsFile
 from compactkit.model.context import Context
 
@@ -38,6 +40,8 @@ _EVENTS = (
     "PreToolUse",
     "PostToolUse",
 )
+_LOGGED_EVENTS = {"userpromptsubmit": "userpromptsubmitted", "stop": "agentstop"}
+"""The events that Claude Code's format names differently, apart from letter case."""
 
 
 def _exceeded_cap(hook: Hook, output: str) -> str | None:
@@ -220,3 +224,37 @@ def _hooks(context: Context, files: list[SettingsFile]) -> list[Hook]:
             cwd = context.root / str(hook.entry.get("cwd", ""))
             declared.append(replace(hook, variables=variables | {"PWD": str(cwd)}))
     return declared
+
+
+def _runs(rows: Iterable[Row]) -> Iterator[HookRun]:
+    """The log has one result for all the hooks of an event, with at most one failure."""
+    tools: dict[str, str] = {}
+    for row in rows:
+        data = mapping(row.get("data"))
+        invocation = string(data.get("hookInvocationId"))
+        if row.get("type") == "hook.start":
+            tools[invocation] = string(mapping(data.get("input")).get("toolName"))
+        elif row.get("type") == "hook.end":
+            failures = [failed_hook(data.get("error"))] if data.get("success") is False else []
+            yield HookRun(
+                string(data.get("hookType")), tools.pop(invocation, ""), string(row.get("timestamp")), failures
+            )
+
+
+def _declared_for(context: Context, event: str, logged: str) -> list[Hook]:
+    """`logged` is the hook's file, or words such as "repo settings"."""
+    hooks = [hook for hook in all_hooks(context) if _logged_event(hook) == event.lower()]
+    if logged.endswith(".json"):
+        name = logged.replace("\\", "/").removeprefix("~")
+        return [hook for hook in hooks if hook.file.path.as_posix().endswith(name)]
+    others = [hook for hook in hooks if not hook.is_ours]  # ours always exits 0
+    if "settings" in logged:
+        return [hook for hook in others if hook.file.path.name.startswith("settings")]
+    return others
+
+
+def _logged_event(hook: Hook) -> str:
+    return _LOGGED_EVENTS.get(hook.event.lower(), hook.event.lower())
+
+
+HOOK_LOG = HookLog((b'"hook.end"',), _runs, _declared_for)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from compactkit.agents.claude import bundled
 from compactkit.agents.claude.install import LOCAL_RULES, OWN_RULES
+from compactkit.agents.common.features import Features, Plugin
 from compactkit.agents.common.install import (
     TIMEOUT_SECONDS,
     Read,
@@ -17,7 +18,7 @@ from compactkit.agents.common.install import (
     windows_command,
 )
 from compactkit.agents.common.instructions import present, with_imports
-from compactkit.agents.copilot import AGENT
+from compactkit.agents.copilot import AGENT, plugin
 from compactkit.agents.copilot.settings import user_folder
 from compactkit.agents.copilot.window import limit
 from compactkit.core.errors import UserError
@@ -104,3 +105,6 @@ def window_entry(context: Context, window: Window, scope: str, model: str | None
         f"{AGENT.title} has no setting for a window, only an environment variable for the whole session",
         f"Run `compactkit launch copilot --window {window}`. To keep the value, give it to `compactkit init` as well.",
     )
+
+
+FEATURES = Features(window_entry, plugin=Plugin(plugin.installed, plugin.arguments))

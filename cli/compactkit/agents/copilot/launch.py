@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
-from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, RunningSession, Syntax, last_match
+from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, Restart, RunningSession, Syntax, last_match
 from compactkit.agents.common.settings_files import read_json
 from compactkit.agents.copilot.settings import user_folder
 from compactkit.agents.copilot.window import HIGHEST, LIMIT, THRESHOLD, VARIABLES, fraction
@@ -68,3 +68,6 @@ def conversation(context: Context, is_ours: Callable[[int], bool]) -> RunningSes
 def resume(conversation: str | None, args: Sequence[str]) -> list[str]:
     kept = Syntax().without(args, *_CHOOSES_A_SESSION, *_PROMPTS)
     return [f"--resume={conversation}", *kept] if conversation else kept
+
+
+RESTART = Restart(conversation, resume)

@@ -96,3 +96,6 @@ def _ineffective_variables(env: Mapping[str, str]) -> Iterator[IneffectiveSettin
     for name, why in reasons.items():
         if env.get(name):
             yield IneffectiveSetting(Source("env", name), env[name], "unread", why)
+
+
+explain_subagent = None

@@ -56,3 +56,6 @@ def rules(context: CheckContext) -> Iterator[Finding]:
 
 
 CHECKS: tuple[Check, ...] = (hooks, rules)
+
+
+HOOK_LOG = None

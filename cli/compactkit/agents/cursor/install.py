@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from compactkit.agents.common.features import Features
 from compactkit.agents.common.install import Read, RulesFile, Setup, command, local_name, personal_command
 from compactkit.agents.common.instructions import distinct, present
 from compactkit.agents.cursor import AGENT
@@ -47,3 +48,6 @@ def next_steps(setup: Setup) -> list[str]:
     if setup.kind == "global":
         return ["Restart Cursor. Delivery of the brief is best effort."]
     return ["Trust the workspace in Cursor. The rules always apply; delivery of the brief is best effort."]
+
+
+FEATURES = Features()

@@ -2,6 +2,7 @@
 
 from compactkit.agents.common.launch import LaunchPlan, LaunchRequest
 
+RESTART = None
 MARKERS = ("CURSOR_PROJECT_DIR", "CURSOR_VERSION")
 
 

@@ -1,9 +1,9 @@
 """Gemini CLI."""
 
-from compactkit.agents import base
+from compactkit.agents.base import TYPE_CHECKING, Agent
 
 
-class Gemini(base.Agent):
+class Gemini(Agent):
     name = "gemini"
     title = "Gemini CLI"
     logs_copy_messages = True
@@ -14,65 +14,17 @@ class Gemini(base.Agent):
     compact_command = "/compress"
     shell_variable = "GEMINI_CLI"
 
-    @property
-    def hook(self) -> base.HookPart:
-        from compactkit.agents.gemini import hook
-
-        return hook
-
-    @property
-    def transcript(self) -> base.TranscriptPart:
-        from compactkit.agents.gemini import transcript
-
-        return transcript
-
-    @property
-    def logs(self) -> base.LogsPart:
-        from compactkit.agents.gemini import logs
-
-        return logs
-
-    @property
-    def install(self) -> base.InstallPart:
-        from compactkit.agents.gemini import install
-
-        return install
-
-    @property
-    def personal_hook(self) -> base.PersonalHookPart:
-        from compactkit.agents.gemini import install
-
-        return install
-
-    @property
-    def window(self) -> base.WindowPart:
-        from compactkit.agents.gemini import window
-
-        return window
-
-    @property
-    def window_setting(self) -> base.WindowSettingPart:
-        from compactkit.agents.gemini import install
-
-        return install
-
-    @property
-    def checks(self) -> base.ChecksPart:
-        from compactkit.agents.gemini import checks
-
-        return checks
-
-    @property
-    def launch(self) -> base.LaunchPart:
-        from compactkit.agents.gemini import launch
-
-        return launch
-
-    @property
-    def mock_api(self) -> base.MockApi:
-        from compactkit.agents.gemini import mock_api
-
-        return mock_api
-
 
 AGENT = Gemini()
+
+if TYPE_CHECKING:
+    from compactkit.agents.gemini import checks, hook, install, launch, logs, mock_api, transcript, window
+
+    AGENT.checks = checks
+    AGENT.hook = hook
+    AGENT.install = install
+    AGENT.launch = launch
+    AGENT.logs = logs
+    AGENT.mock_api = mock_api
+    AGENT.transcript = transcript
+    AGENT.window = window

@@ -162,3 +162,6 @@ def _delivery(hook: Hook) -> Iterator[Finding]:
     if hook.event == "SessionStart" and "additionalContext" in code:
         message = "What this hook says is not said again after a compression, and in a headless run a resume drops it."
         yield warning("hook-start-only", message, _HOOK_RULES.suggested_fix, *hook.location)
+
+
+HOOK_LOG = None

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from compactkit.agents.common.features import Features, PersonalHook
 from compactkit.agents.common.install import (
     PERSONAL_HOOK,
     TIMEOUT_SECONDS,
@@ -131,3 +132,6 @@ def window_entry(context: Context, window: Window, scope: str, model: str | None
         comments=True,
         why="window",
     )
+
+
+FEATURES = Features(window_entry, personal_hook=PersonalHook(needs_powershell, personal_entries))

@@ -11,6 +11,7 @@ from compactkit.agents.gemini.window import DEFAULT, HIGHEST, explain, fraction
 from compactkit.core.errors import UserError
 from compactkit.core.platform import only_root_writes
 
+RESTART = None
 MARKERS = ("GEMINI_CLI", "GEMINI_CWD", "GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID")
 _THRESHOLD = "COMPACTKIT_GEMINI_THRESHOLD"
 _SWITCHES = """

@@ -93,3 +93,6 @@ def _misplaced(stack: SettingsStack) -> Iterator[IneffectiveSetting]:
     for keys in _MISPLACED:
         for file in stack.files_with(*keys):
             yield IneffectiveSetting(source_in(file, *keys), file.get(*keys), "unread", "this key is not read", fix)
+
+
+explain_subagent = None

@@ -1,23 +1,17 @@
 """pi."""
 
-from compactkit.agents import base
+from compactkit.agents.base import TYPE_CHECKING, Agent
 
 
-class Pi(base.Agent):
+class Pi(Agent):
     name = "pi"
     title = "pi"
 
-    @property
-    def transcript(self) -> base.TranscriptPart:
-        from compactkit.agents.pi import transcript
-
-        return transcript
-
-    @property
-    def logs(self) -> base.LogsPart:
-        from compactkit.agents.pi import logs
-
-        return logs
-
 
 AGENT = Pi()
+
+if TYPE_CHECKING:
+    from compactkit.agents.pi import logs, transcript
+
+    AGENT.logs = logs
+    AGENT.transcript = transcript

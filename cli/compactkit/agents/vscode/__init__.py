@@ -1,9 +1,9 @@
 """Copilot in VS Code, with its Local harness."""
 
-from compactkit.agents import base
+from compactkit.agents.base import TYPE_CHECKING, Agent
 
 
-class VsCode(base.Agent):
+class VsCode(Agent):
     name = "vscode"
     title = "VS Code"
     logs_are_line_based = False
@@ -12,47 +12,15 @@ class VsCode(base.Agent):
     mistaken_for = "copilot"
     compact_command = "/compact"
 
-    @property
-    def hook(self) -> base.HookPart:
-        from compactkit.agents.vscode import hook
-
-        return hook
-
-    @property
-    def transcript(self) -> base.TranscriptPart:
-        from compactkit.agents.vscode import transcript
-
-        return transcript
-
-    @property
-    def logs(self) -> base.LogsPart:
-        from compactkit.agents.vscode import logs
-
-        return logs
-
-    @property
-    def install(self) -> base.InstallPart:
-        from compactkit.agents.vscode import install
-
-        return install
-
-    @property
-    def window(self) -> base.WindowPart:
-        from compactkit.agents.vscode import window
-
-        return window
-
-    @property
-    def window_setting(self) -> base.WindowSettingPart:
-        from compactkit.agents.vscode import window
-
-        return window
-
-    @property
-    def checks(self) -> base.ChecksPart:
-        from compactkit.agents.vscode import checks
-
-        return checks
-
 
 AGENT = VsCode()
+
+if TYPE_CHECKING:
+    from compactkit.agents.vscode import checks, hook, install, logs, transcript, window
+
+    AGENT.checks = checks
+    AGENT.hook = hook
+    AGENT.install = install
+    AGENT.logs = logs
+    AGENT.transcript = transcript
+    AGENT.window = window

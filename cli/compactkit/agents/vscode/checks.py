@@ -72,3 +72,6 @@ def _is_detailed(log: Path) -> bool:
 
 
 CHECKS: tuple[Check, ...] = (hooks_enabled, dropped_event, handlers, log_level)
+
+
+HOOK_LOG = None

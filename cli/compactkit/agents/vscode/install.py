@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from compactkit.agents.claude.install import LOCAL_RULES, OWN_RULES
+from compactkit.agents.common.features import Features
 from compactkit.agents.common.install import Read, RulesFile, Setup
 from compactkit.agents.common.instructions import distinct, present
 from compactkit.agents.copilot.install import handler, hooks_file, rules_files_among
@@ -50,3 +51,6 @@ def next_steps(setup: Setup) -> list[str]:
         'To get the brief right after a background compaction, run "Developer: Set Log Level…", '
         'choose "GitHub Copilot Chat", and make Debug its default.',
     ]
+
+
+FEATURES = Features(window_entry)

@@ -72,3 +72,6 @@ def window_entry(context: Context, window: Window, scope: str, model: str | None
     value = None if window == "auto" else window
     path = settings.settings_file(context, scope)
     return JsonValue(path, (THRESHOLD,), value, comments=True, trailing_commas=True, why="window")
+
+
+explain_subagent = None

@@ -1,7 +1,8 @@
 """What can silently go wrong in Claude Code's files."""
 
-from compactkit.agents.claude.checks import hooks, module, rules, settings, subagents
+from compactkit.agents.claude.checks import hooks, module, rules, runs, settings, subagents
 from compactkit.agents.common.checks import Check
+from compactkit.agents.common.hook_runs import HookLog
 
 CHECKS: tuple[Check, ...] = (
     settings.files,
@@ -18,3 +19,4 @@ CHECKS: tuple[Check, ...] = (
     rules.agents_md,
     rules.scoped_rules,
 )
+HOOK_LOG = HookLog(runs.FAILURE_MARKS, runs.runs, runs.declared)
