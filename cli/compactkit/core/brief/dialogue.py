@@ -83,13 +83,14 @@ class Dialogue:
         room -= self._frame_size
         earlier, request = self._users
         texts = fitting.trimmed_texts(earlier, request, self._cut_now(is_tight=False))
-        if fitting.total(texts) + agents_side.size(self._notes.values()) > room:
+        if fitting.total(texts) > room or fitting.total(texts) + agents_side.size(self._notes.values()) > room:
             texts = fitting.trimmed_texts(earlier, request, self._cut_now(is_tight=True), is_tight=True)
-        spoken = list(self._notes.values())
         for_user = room - min(agents_side.size(self._tail), room // _TAIL_SHARE)
         if fitting.total(texts) > for_user:
             texts = fitting.chosen_texts(texts, request, for_user, self._elsewhere)
             spoken = self._tail
+        else:
+            spoken = list(self._notes.values())
         notes = agents_side.fit(spoken, room - fitting.total(texts))
         fit = self._written(texts, notes)
         self._say_what_is_left_out(fit, texts, notes)
@@ -184,7 +185,8 @@ class Dialogue:
         fit.omitting(any(map(is_cut, request)), "part of the request")
         fit.omitting(omitted, counted(omitted, "earlier message"))
         fit.omitting(shortened, f"parts of {counted(shortened, 'long message')}")
-        is_whole = self._history == BOTH_SIDES and all(notes.get(one) == note.line for one, note in self._notes.items())
+        has_room = self._history == BOTH_SIDES and bool(notes or len(self._messages) == len(texts))
+        is_whole = has_room and all(notes.get(one) == note.line for one, note in self._notes.items())
         fit.never_sent = (
             "tool output" if is_whole else f"{'some ' if notes else ''}replies and commands, and tool output"
         )
