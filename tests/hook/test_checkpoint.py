@@ -64,6 +64,14 @@ def test_a_message_that_was_edited_in_place(grows):
     assert read_with_checkpoint(read, "log.jsonl").messages[1].text == "Use pnpm."
 
 
+def test_a_kept_line_whose_break_has_moved():
+    """The log's edges and length are as they were, so only the checksum of the kept lines shows the change."""
+    log = ClaudeLog().chat("Start.").tool(output="x" * 9_000).chat("Use tabs.").tool(output="y" * 9_000)
+    read_with_checkpoint(read, log.save("log.jsonl"))
+    edited = log.chat("More.").text().replace("Use tabs.", "Use wide tabs.").replace("y" * 9_000, "y" * 8_995, 1)
+    assert read_with_checkpoint(read, write("log.jsonl", edited)).messages[1].text == "Use wide tabs."
+
+
 def test_a_state_folder_that_cannot_be_written(monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(write("a file", "").absolute()))
     assert_same_as_a_whole_read(read, ClaudeLog().chat("Use tabs.").save())
