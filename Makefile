@@ -6,9 +6,11 @@ NEWEST = 3.15
 OLDEST_FOR_HOOK = 3.9
 LOCK = requirements-dev.txt
 PIP_INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check
-QUICK_TESTS = FUZZ_EXAMPLES=$${FUZZ_EXAMPLES:-5} $(BIN)/pytest -q -n auto --maxprocesses 4 -m 'not real and not slow' $(ARGS)
+PYTEST = $(BIN)/pytest -q -n auto --maxprocesses 4
+FEW_EXAMPLES = FUZZ_EXAMPLES=$${FUZZ_EXAMPLES:-5}
+QUICK_TESTS = $(FEW_EXAMPLES) $(PYTEST) -m 'not real and not slow' $(ARGS)
 
-.PHONY: demo quick test lint lint-python test-pythons test-lowest bench setup lock
+.PHONY: demo quick test test-all test-suite lint lint-python test-hook-python test-lowest bench setup lock
 
 demo: $(VENV)/.installed
 	@$(BIN)/python scripts/demo.py
@@ -17,8 +19,16 @@ demo: $(VENV)/.installed
 quick: lint-python
 	$(QUICK_TESTS)
 
+# The quick tests, and one real compaction in each agent.
 test: lint
-	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
+	$(FEW_EXAMPLES) $(PYTEST) -m 'smoke or not (real or slow)' $(ARGS)
+
+test-all: lint test-suite test-hook-python test-python-$(NEWEST) test-lowest test-vscode test-wine
+
+# Every test that pytest collects. With PowerShell installed, that includes the hook commands for Windows.
+test-suite: setup
+	@scripts/install-powershell
+	$(PYTEST) $(ARGS)
 
 lint: setup lint-python
 	shellcheck hooks/*.sh .ci/run scripts/find-python scripts/install-* tests/windows/wine-python
@@ -30,14 +40,13 @@ lint-python: $(VENV)/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# The hook and the plugin on the oldest Python that they support, then everything on both ends of the package's range.
-test-pythons: test-hook-python test-python-$(OLDEST) test-python-$(NEWEST)
-
+# The hook and the plugin on the oldest Python that they support.
 test-hook-python: setup
-	python=$$(scripts/find-python $(OLDEST_FOR_HOOK)) && $(BIN)/pytest -q -n auto --maxprocesses 4 tests/hook --hook-python "$$python"
+	python=$$(scripts/find-python $(OLDEST_FOR_HOOK)) && $(FEW_EXAMPLES) $(PYTEST) tests/hook --hook-python "$$python"
 
+# The tests without real agents on another Python, as in `make test-python-3.13`.
 test-python-%:
-	python=$$(scripts/find-python $*) && $(MAKE) test PYTHON="$$python" VENV=.venv-$*
+	python=$$(scripts/find-python $*) && $(FEW_EXAMPLES) $(MAKE) test-suite PYTHON="$$python" VENV=.venv-$* ARGS="-m 'not real'"
 
 # The quick tests with the lowest allowed version of every direct dependency. The test tools stay as they are locked.
 test-lowest:

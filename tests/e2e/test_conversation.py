@@ -6,7 +6,7 @@ from tests.e2e.scenario import AGENTS, the_brief
 from tests.support.hooks import in_order
 from tests.support.scripted import Compact, Reply
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.smoke]
 
 QUESTION = "Why are the totals off?"
 FAILING = "cat ledger-totals.csv"
