@@ -1,6 +1,5 @@
-# yaml-language-server: $schema=config.schema.json
 # compactkit's settings. After an edit, run `compactkit sync`.
-version: 1
+version: 2
 
 agents: []
 

@@ -35,7 +35,7 @@ BOMB = "a: &a [x, x]\nb: &b [*a, *a]\nc: [*b, *b]\n"
         ("CLAUDE.md", "a\n<!-- compactkit:end -->\n", "CLAUDE.md:2: compactkit's block"),
         (".compactkit/rules.md", "x" * (MAX_BYTES + 1), "limit of 10,000,000 bytes"),
         (".compactkit/receipt.json", "<<<<<<< HEAD", "receipt.json:1: the receipt is damaged"),
-        (".compactkit/receipt.json", '{"version": 3}', "Upgrade compactkit"),
+        (".compactkit/receipt.json", '{"version": 4}', "Upgrade compactkit"),
         (
             config.CONFIG,
             "agents: [claude]\nhistroy: off\n",
@@ -111,6 +111,9 @@ def test_a_receipt_cannot_aim_uninstall_outside_the_repository(repo, tmp_path):
     record = {"created": True, "entries": [{"kind": "file", "generated": True, "memo": {}}]}
     for name in ("../victim", str(victim), ".git/config", "README.md"):
         write(".compactkit/receipt.json", {"version": 1, "files": {name: record}, "empty_folders": []})
+        assert "damaged" in kit("uninstall", status=1).stderr
+    for name in ("../../victim", str(victim), "../.git/config", "../README.md"):
+        write(".compactkit/receipt.json", {"version": 3, "generated": [name], "files": {}})
         assert "damaged" in kit("uninstall", status=1).stderr
     assert victim.read_text() == "mine"
 
@@ -227,3 +230,23 @@ def test_a_generated_file_replaces_nothing_of_the_users(repo, name, linked):
     before = snapshot(repo)
     assert "did not write this file" in kit("init", "--local", status=1).stderr
     assert snapshot(repo) == before
+
+
+def test_the_temporary_copy_of_a_private_file_is_never_readable_by_others(repo, monkeypatch):
+    write(SETTINGS, {"env": {"TOKEN": "made-up"}}).chmod(0o600)
+    modes = []
+    real_open = os.open
+
+    def open_and_look(path, *arguments, **options):
+        descriptor = real_open(path, *arguments, **options)
+        if ".settings.json." in str(path):
+            modes.append(os.fstat(descriptor).st_mode & 0o777)
+        return descriptor
+
+    monkeypatch.setattr(os, "open", open_and_look)
+    umask = os.umask(0)
+    try:
+        kit("init", "--agent=claude")
+    finally:
+        os.umask(umask)
+    assert modes == [0o600]

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -64,12 +65,26 @@ def test_dry_run_shows_a_diff_and_writes_nothing(repo, home):
     assert (snapshot(repo), snapshot(home)) == (before, {})
 
 
-def test_agents_in_use_are_detected(repo, home):
-    write(".codex/config.toml", "")
-    write(home / "bin/gemini", "").chmod(0o755)
+@pytest.mark.parametrize(
+    ("files", "programs", "chosen", "left_out"),
+    [
+        ([".codex/config.toml"], ["gemini"], ("codex",), ["gemini"]),
+        ([".codex/config.toml", "CLAUDE.md"], [], ("claude", "codex"), []),
+        ([], ["gemini"], ("gemini",), []),
+        ([], ["codex", "gemini"], ("codex",), ["gemini"]),
+        (["CLAUDE.md", ".vscode/settings.json"], [], ("claude",), ["vscode"]),
+        ([".github/copilot-instructions.md", ".vscode/settings.json"], [], ("copilot", "vscode"), []),
+    ],
+)
+def test_only_the_agents_that_the_repository_uses_are_set_up(repo, home, files, programs, chosen, left_out):
+    for name in files:
+        write(name, "")
+    for name in programs:
+        write(home / "bin" / name, "").chmod(0o755)
     os.environ["PATH"] += f":{home / 'bin'}"
-    kit("init")
-    assert config.load(repo).agents == ("codex", "gemini")
+    output = kit("init", "--rule=Never push.").output
+    assert config.load(repo).agents == chosen
+    assert re.findall(r"init --agent (\w+)", output) == left_out
 
 
 @pytest.mark.parametrize(

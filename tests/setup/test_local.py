@@ -85,7 +85,9 @@ def test_a_released_local_setup_moves_whole_and_is_still_undone(repo, upgrade):
         kit(*upgrade)
         assert not Path(".compactkit").exists()
         for name in ("config.yaml", "rules.md"):
-            assert Path(".compactkit-local", name).read_text() == RELEASED["installed"][f".compactkit/{name}"]
+            released = RELEASED["installed"][f".compactkit/{name}"]
+            schema_comment = "# yaml-language-server: $schema=config.schema.json\n"
+            assert Path(".compactkit-local", name).read_text() == released.removeprefix(schema_comment)
         assert "statusline local" in Path(".claude/settings.local.json").read_text()
         assert "Never push to main." in local_brief(repo)
         kit("sync", "--check")

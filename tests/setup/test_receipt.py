@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from compactkit.agents.registry import having
 from tests.support.run import CHECKOUT, git, kit, snapshot, write
 
 RECEIPT = ".compactkit/receipt.json"
@@ -92,7 +93,7 @@ def test_a_version_1_receipt_is_upgraded_and_loses_its_copy_of_the_rules(repo):
     write(RULES, "- New rule.\n")
     kit("sync")
     receipt = (repo / RECEIPT).read_text()
-    assert json.loads(receipt)["version"] == 2
+    assert json.loads(receipt)["version"] == 3
     assert "Never push to main." not in receipt
     assert not rescued(repo)
 
@@ -102,3 +103,43 @@ def test_uninstall_removes_the_digests_of_the_rules(repo, home):
     assert list(home.rglob("written-*"))
     kit("uninstall")
     assert not list(home.rglob("written-*"))
+
+
+def test_the_receipt_repeats_no_hook_and_keeps_a_replaced_value(repo):
+    write(SETTINGS, '{"autoCompactWindow": 3e5}')
+    kit("init", *(f"--agent={agent.name}" for agent in having("install")), "--window=200k")
+    receipt = (repo / RECEIPT).read_text()
+    assert ".compactkit/hook" not in receipt
+    assert '"previous": "3e5"' in receipt
+
+
+@pytest.mark.parametrize("command", ["sync", "uninstall"])
+def test_a_hook_that_another_release_wrote_is_not_taken_for_the_users(repo, monkeypatch, command):
+    with monkeypatch.context() as patch:
+        patch.setattr("compactkit.agents.claude.install.LAUNCHER", "./.compactkit/hook.sh")
+        kit("init", "--agent=claude")
+    assert "/./" in (repo / SETTINGS).read_text()
+    kit(command)
+    assert not rescued(repo)
+    assert not any("/./" in path.read_text() for path in repo.glob(SETTINGS))
+
+
+@pytest.mark.parametrize("upgrades", [False, True])
+@pytest.mark.parametrize("release", sorted(CHECKOUT.glob("tests/fixtures/*-0.*.json")), ids=lambda path: path.stem)
+def test_a_released_setup_leaves_no_file_behind(repo, release, upgrades):
+    fixture = json.loads(release.read_text())
+    for name, text in fixture["installed"].items():
+        write(name, text)
+    if upgrades:
+        kit("sync")
+        kit("sync", "--check")
+        (folder,) = repo.glob(".compactkit*")
+        receipt = json.loads((folder / "receipt.json").read_text())
+        names = {path.name for path in folder.iterdir()} - {".git", ".gitignore"}
+        assert receipt["version"] == 3
+        assert names == {"config.yaml", "rules.md", "receipt.json", *receipt["generated"]}
+        assert "config.schema.json" not in names
+        assert "schema" not in (folder / "config.yaml").read_text()
+    kit("uninstall", "--purge")
+    files = [path for path in repo.rglob("*") if path.is_file() and repo / ".git" not in path.parents]
+    assert {path.relative_to(repo).as_posix(): path.read_bytes().decode() for path in files} == fixture["before"]

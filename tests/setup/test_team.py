@@ -64,4 +64,14 @@ def test_a_terminal_is_asked_about_an_agent_found_only_on_path(repo, tmp_path, m
     shown = os.read(keyboard, 4_000).decode()
     os.close(keyboard)
     os.close(terminal)
-    assert (shown.count("is on your PATH"), (repo / ".codex").exists()) == (1, is_set_up)
+    assert (shown.count("Set it up?"), (repo / ".codex").exists()) == (1, is_set_up)
+
+
+def test_the_diff_for_claude_code_and_copilot_is_short_enough_to_review(repo):
+    kit("init", "--agent=claude", "--agent=copilot", "--rule=Never push to main.")
+    git("add", "-A")
+    rows = [line.split("\t") for line in git("diff", "--cached", "--numstat").splitlines()]
+    lines = {name: int(added) for added, _, name in rows if not name.startswith(".compactkit/hook")}
+    lines |= {"hook.sh": 65, "hook.ps1": 65}
+    assert len(lines) <= 15
+    assert sum(lines.values()) <= 600

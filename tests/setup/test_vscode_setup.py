@@ -9,12 +9,11 @@ from tests.support.vscode_window import HOOK_FILE
 SETTINGS = '{\n  // ours\n  "editor.tabSize": 2,\n}\n'
 
 
-def test_init_detects_it_and_older_releases_are_told_to_upgrade(repo):
+def test_init_detects_it(repo):
     write(".vscode/settings.json", SETTINGS)
     kit("init")
     config = (repo / ".compactkit/config.yaml").read_text()
     assert "vscode" in config
-    assert "\nversion: 2\n" in config
     assert list(json.loads((repo / HOOK_FILE).read_text())["hooks"]) == ["PreCompact", "PreToolUse", "UserPromptSubmit"]
 
 
@@ -23,7 +22,6 @@ def test_a_user_who_chose_only_copilot_is_told(repo):
     assert hint not in kit("init", "--agent=copilot").output
     write(".vscode/settings.json", SETTINGS)
     assert hint in " ".join(kit("init", "--agent=copilot").output.split())
-    assert "\nversion: 1\n" in (repo / ".compactkit/config.yaml").read_text()
     assert "is in use here" not in kit("init", "--agent=vscode").output
 
 

@@ -53,8 +53,6 @@ class Agent(Parts):
     """The npm package that holds the program."""
     tested: str | None = None
     """The release that the tests run. None means that all we do for it comes from its documentation."""
-    config_version = 1
-    """The first version of the config that may list it. An older compactkit then asks to be upgraded."""
     mistaken_for: str | None = None
     """The agent that people may choose when they mean this one."""
     window_is_fraction = False

@@ -23,7 +23,7 @@ _MAX_NAMES_SHOWN = 4
 
 @click.command()
 @click.option(
-    "--agent", "agents", multiple=True, type=agent_choice("install"), help="Repeatable. Default: those in use."
+    "--agent", "agents", multiple=True, type=agent_choice("install"), help="Repeatable. Default: those used here."
 )
 @click.option("--window", type=WindowValue(), help="Compact at this size, such as 200k. Default: leave it as it is.")
 @click.option(
@@ -57,9 +57,7 @@ def init(
     context = Context.here()
     scope = _chosen_scope(context, is_global, local)
     may_ask = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
-    choices = Choices(
-        agents, window, rules, statusline, subagents, compact_early, lambda agent: not may_ask or _confirm(agent)
-    )
+    choices = Choices(agents, window, rules, statusline, subagents, compact_early, _confirm if may_ask else None)
     with locked(scope.root):
         plan = plan_init(context, scope, choices)
         if not dry_run:
@@ -90,9 +88,7 @@ def _chosen_scope(context: Context, is_global: bool, local: bool | None) -> Scop
 
 
 def _confirm(agent: Agent) -> bool:
-    return click.confirm(
-        f"{agent.title} is on your PATH, but has no files in this repository. Set it up?", default=True
-    )
+    return click.confirm(f"You have {agent.title}, but nothing shows that this repository uses it. Set it up?")
 
 
 def _report(plan: Plan, scope: Scope) -> None:

@@ -49,7 +49,6 @@ class Config:
         """The text of `options.json`, which holds the settings that the hook needs."""
         options: dict[str, object] = {"version": 1, "budget": self.budget}
         options |= {"history": self.history, "include": self.include}
-        # Only when set, so that the file stays as release 0.1.0 writes it.
         if self.quiet:
             options["quiet"] = True
         if self.compact_early:

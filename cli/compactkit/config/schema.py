@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
 
 VERSION = 2
-"""Version 2 adds keys and values. A config that uses none of them stays at 1, so that release 0.1.0 can read it."""
+"""Version 2 only adds keys and values, so a config of version 1 is read as it is."""
 _VERBATIM_KEYS = ("subagents", "include", "name")
 """These hold names that the user chose, whose letter case matters."""
 _INTEGER = re.compile("[0-9]{1,15}")

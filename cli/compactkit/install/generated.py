@@ -1,6 +1,5 @@
 """The files that compactkit generates in a setup's own folder."""
 
-import json
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 from compactkit.agents.common.install import pins_script
 from compactkit.agents.registry import agent_named
 from compactkit.config import Config
-from compactkit.config.schema import schema
 from compactkit.core.errors import UserError
 from compactkit.edits.entries import Entry, WholeFile
 from compactkit.edits.lines import is_blank, with_lf
@@ -29,7 +27,6 @@ def generated_files(plan: Plan, scope: Scope, config: Config, wrote: Callable[[P
     """`wrote` says whether the receipt lists a file as ours."""
     texts = launcher_scripts(config.agents)
     texts["options.json"] = config.brief_options()
-    texts["config.schema.json"] = json.dumps(schema(), indent=2) + "\n"
     texts[".gitattributes"] = "# A shell cannot run a script with CRLF.\n* text=auto eol=lf\n"
     for name in texts:
         _refuse_to_overwrite(plan, scope.folder / name, wrote)

@@ -10,7 +10,6 @@ from compactkit.agents.common.install import is_in_use
 from compactkit.agents.common.percent import refuse_unless_taken, takes
 from compactkit.agents.registry import agent_named, having
 from compactkit.config import load_scope
-from compactkit.config.schema import VERSION as CONFIG_VERSION
 from compactkit.core.errors import UserError
 from compactkit.core.project import clean_rules
 from compactkit.edits.lines import is_blank, newline_of, with_lf
@@ -22,7 +21,7 @@ from compactkit.model.context import Context
 from compactkit.model.data import data_text
 from compactkit.model.files import read_text
 from compactkit.model.scope import Scope, local_scope, team_scope
-from compactkit.model.tokens import EarlySize, Percent, Window, stored_window
+from compactkit.model.tokens import EarlySize, Window, stored_window
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,8 @@ class Choices:
     statusline: bool | None = None
     subagents: bool | None = None
     compact_early: EarlySize | None = None
-    confirm: Callable[[Agent], bool] = lambda agent: True
-    """Asked about each agent that was found on PATH and has no file here."""
+    confirm: Callable[[Agent], bool] | None = None
+    """Asks about an agent that the user has and the repository does not show. None if nobody can be asked."""
 
 
 def default_scope(context: Context) -> Scope:
@@ -75,13 +74,10 @@ def _write_choices(plan: Plan, scope: Scope, choices: Choices) -> None:
         plan.write(scope.config, template, "your config")
     if any(name not in configured for name in names):
         set_in_config(plan, scope, ["agents"], list(dict.fromkeys([*configured, *names])))
-        if any(agent_named(name).config_version > 1 for name in names):
-            set_in_config(plan, scope, ["version"], CONFIG_VERSION)
     _note_forgotten_agents(plan, scope, [*configured, *names])
     if scope.kind == "local":
         set_in_config(plan, scope, ["local"], True)
     if choices.subagents is False:
-        set_in_config(plan, scope, ["version"], CONFIG_VERSION)
         set_in_config(plan, scope, ["subagents"], False)
     elif choices.subagents and config and config.subagents is None:
         set_in_config(plan, scope, ["subagents"], None)
@@ -108,8 +104,6 @@ def _set_windows(plan: Plan, scope: Scope, names: Sequence[str], window: Window)
 
 
 def set_window_in_config(plan: Plan, scope: Scope, keys: Sequence[str], window: Window) -> None:
-    if isinstance(window, Percent):
-        set_in_config(plan, scope, ["version"], CONFIG_VERSION)
     set_in_config(plan, scope, keys, None if window == "auto" else stored_window(window))
 
 
@@ -117,7 +111,6 @@ def _set_early_size(plan: Plan, scope: Scope, names: Sequence[str], size: EarlyS
     if size == "off":
         set_in_config(plan, scope, ["compact_early"], None)
         return
-    set_in_config(plan, scope, ["version"], CONFIG_VERSION)
     set_in_config(plan, scope, ["compact_early"], size)
     able = [agent for agent in having("install") if features(agent).compact]
     if able and not any(agent.name in names for agent in able):
@@ -165,18 +158,36 @@ def _bare_lines(text: str) -> set[str]:
     return {line.strip().lstrip("-*").strip() for line in text.split("\n")}
 
 
-def _detect_agents(plan: Plan, scope: Scope, confirm: Callable[[Agent], bool]) -> list[str]:
+def _detect_agents(plan: Plan, scope: Scope, confirm: Callable[[Agent], bool] | None) -> list[str]:
+    """The agents that the repository uses. Others only if the user agrees, or the first if it would be none."""
     candidates = having("install")
     found = [agent for agent in candidates if is_in_use(agent, plan.context)]
-    if found:
-        # A global setup is for whatever the user has installed.
-        is_sure = {
-            agent: scope.kind == "global" or is_in_use(agent, plan.context, installed_counts=False) for agent in found
-        }
-        chosen = [agent.name for agent in found if is_sure[agent] or confirm(agent)]
-        if not chosen:
-            raise UserError("no agent was chosen, so nothing was set up", "Name one with --agent.")
-        return chosen
-    default = candidates[0]
-    plan.note(f"No agent was found here or on PATH, so {default.title} is assumed. Name others with --agent.")
-    return [default.name]
+    if not found:
+        default = candidates[0]
+        plan.note(f"No agent was found here or on PATH, so {default.title} is assumed. Name others with --agent.")
+        return [default.name]
+    if scope.kind == "global":  # it is for whatever the user has installed
+        return [agent.name for agent in found]
+    used = [agent for agent in found if _has_files(agent, plan.context)]
+    if confirm:
+        chosen = [agent for agent in found if agent in used or confirm(agent)]
+    else:
+        chosen = used or found[:1]
+        _note_left_out(plan, scope, [agent for agent in found if agent not in chosen])
+    if not chosen:
+        raise UserError("no agent was chosen, so nothing was set up", "Name one with --agent.")
+    return [agent.name for agent in chosen]
+
+
+def _has_files(agent: Agent, context: Context) -> bool:
+    """An editor's folder does not show that its agent is used, unless the files that the agent reads are there too."""
+    agents = [agent, agent_named(agent.mistaken_for)] if agent.mistaken_for else [agent]
+    return all(is_in_use(each, context, installed_counts=False) for each in agents)
+
+
+def _note_left_out(plan: Plan, scope: Scope, agents: Sequence[Agent]) -> None:
+    for agent in agents:
+        plan.note(
+            f"{agent.title} was left out, since nothing shows that this repository uses it. "
+            f"To add it, run `{scope.command('init')} --agent {agent.name}`."
+        )

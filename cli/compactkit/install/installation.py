@@ -1,5 +1,6 @@
 """One setup: the entries that its config asks for, held against its receipts."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,8 @@ from compactkit.install.personal_hooks import sync_personal_hooks
 from compactkit.install.plan import Plan
 from compactkit.install.reconcile import Reconciler
 from compactkit.model.scope import Scope
+
+_SCHEMA_COMMENT = re.compile(r"# yaml-language-server: \$schema=config\.schema\.json\r?\n")
 
 
 def planned_config(plan: Plan, scope: Scope) -> Config | None:
@@ -64,6 +67,7 @@ class Installation:
         except UnknownSubagent as error:
             line = YamlText(self.plan.read(self.scope.config) or "").line(["subagents", error.name])
             raise UserError(error.cause, error.fix, self.scope.config, line) from error
+        self._drop_schema_comment()
         # Only the team's receipt is committed, so only it leaves the personal entries to another.
         personal = [entry for entry in wanted if entry.personal and self.scope.kind == "team"]
         self._reconcile(self.personal, personal, hidden=True)
@@ -88,6 +92,13 @@ class Installation:
                 if not path.is_symlink():
                     self.plan.write(path, None, why)
             stop_ignoring(self.plan, self.scope)
+
+    def _drop_schema_comment(self) -> None:
+        """Releases before 0.3.0 put a schema beside the config. An editor would report that it is gone."""
+        schema = self.scope.folder / "config.schema.json"
+        if self.shared.wrote(schema) or self.plan.read(schema) is None:
+            text = self.plan.read(self.scope.config) or ""
+            self.plan.write(self.scope.config, _SCHEMA_COMMENT.sub("", text), "your config")
 
     def _reconcile(self, reconciler: Reconciler, entries: list[Entry], hidden: bool) -> None:
         """`hidden` keeps the receipt, and each file that holds only our entries, out of `git status`."""

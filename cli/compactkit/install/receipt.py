@@ -1,14 +1,30 @@
-"""What we put into each file, and what it takes to undo that exactly. Committed, so a clone can undo it too."""
+"""What it takes to undo a setup exactly. The team's receipt is committed, so that a clone can undo it too.
 
+It leaves out whatever can be derived:
+
+- `generated` only names the files of our own folder.
+- A file that we created whole has only its digest, which shows whether the user has edited it.
+- A team's hook has only its digest, since the settings file holds the hook itself.
+- A key that has its usual value is omitted.
+
+Versions 1 and 2 spelled everything out, and kept each entry's undo state under `memo`.
+"""
+
+import hashlib
 import json
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from compactkit.agents.base import required
+from compactkit.agents.common.install import Setup
+from compactkit.agents.registry import having
 from compactkit.core.errors import UserError
-from compactkit.core.project import FOLDER
 from compactkit.edits import json_layout
 from compactkit.edits.entries import (
+    LAUNCHER,
+    STATUS_LINE,
     Block,
     Entry,
     FrontmatterNumber,
@@ -17,36 +33,32 @@ from compactkit.edits.entries import (
     TomlNumber,
     UndoState,
     WholeFile,
+    launcher_kind,
 )
+from compactkit.edits.entries.base import RULES_BLOCK
 from compactkit.edits.lines import BOM
 from compactkit.install.git import Checkout
+from compactkit.install.plan import Plan
+from compactkit.install.rules import BEGIN, END
 
-SHARED = f"{FOLDER}/receipt.json"
-VERSION = 2
-"""Version 1 also stored the lines of the block of rules, so every new rule changed it."""
+VERSION = 3
 MAX_SHOWN_CHARACTERS = 40
 """How much of a stored value a message quotes."""
+_DIGEST_LENGTH = 16
 _UNDO_STATE_TYPES = {"found": int, "bare": bool, "gap": int, "digest": str, "wrote": str, "previous": str}
+_STRING_LIST_KEYS = ("keys", "lines")
 
-_JSON_KEYS = {
-    "why": "why",
-    "keys": "keys",
-    "value": "value",
-    "comments": "comments",
-    "trailing_commas": "trailing_commas",
-}
-_NUMBER_KEYS = {"why": "why", "key": "key", "value": "value"}
-_KINDS: dict[str, tuple[type[Entry], dict[str, str]]] = {
-    "file": (WholeFile, {"why": "why", "generated": "generated"}),
-    "json-item": (JsonItem, _JSON_KEYS),
-    "json-value": (JsonValue, _JSON_KEYS),
-    "block": (Block, {"why": "why", "lines": "lines", "begin": "begin", "end": "end", "header": "header"}),
+_JSON_KEYS = {"keys": (), "value": None, "comments": False, "trailing_commas": False}
+_NUMBER_KEYS = {"why": "window", "key": "", "value": None}
+_KINDS: dict[str, tuple[type[Entry], dict[str, Any]]] = {
+    "file": (WholeFile, {"why": "", "generated": False}),
+    "json-item": (JsonItem, {"why": "hooks", **_JSON_KEYS}),
+    "json-value": (JsonValue, {"why": "window", **_JSON_KEYS}),
+    "block": (Block, {"why": RULES_BLOCK, "lines": (), "begin": BEGIN, "end": END, "header": ""}),
     "frontmatter": (FrontmatterNumber, _NUMBER_KEYS),
     "toml": (TomlNumber, _NUMBER_KEYS),
 }
-"""Each kind's class, and its stored keys with the attributes that they fill. The keys are part of the format."""
-_OPTIONAL_KEYS = ("why", "generated", "comments", "trailing_commas", "header")
-_STRING_LIST_KEYS = ("keys", "lines")
+"""Each kind's class, and its stored attributes with their usual values. All of this is part of the format."""
 
 
 @dataclass
@@ -55,6 +67,10 @@ class FileRecord:
     initial_text: str = ""
     """What we had to add to a missing or blank file before any entry."""
     entries: list[tuple[Entry, UndoState]] = field(default_factory=list)
+
+    @property
+    def usual_initial_text(self) -> str:
+        return self.entries[0][0].initial_text if self.created and self.entries else ""
 
 
 @dataclass
@@ -66,25 +82,37 @@ class Receipt:
     def dump(self, checkout: Checkout) -> str | None:
         if not self.files:
             return None
-        files = {}
+        generated = []
+        files: dict[str, Any] = {}
         for path, record in self.files.items():
-            files[checkout.name_of(path)] = _dump_record(record)
-        folders = [folder.relative_to(checkout.root).as_posix() for folder in self.empty_folders]
-        data = {"version": VERSION, "files": dict(sorted(files.items())), "empty_folders": folders}
+            match record:
+                case FileRecord(created=True, entries=[(WholeFile(generated=True), _)]):
+                    generated.append(path.name)
+                case FileRecord(created=True, entries=[(WholeFile(), {"digest": digest})]):
+                    files[checkout.name_of(path)] = digest
+                case _:
+                    files[checkout.name_of(path)] = _dump_record(record)
+        data = {"version": VERSION, "generated": sorted(generated), "files": dict(sorted(files.items()))}
+        if self.empty_folders:
+            data["empty_folders"] = [folder.relative_to(checkout.root).as_posix() for folder in self.empty_folders]
         return json_layout.dumps(data) + "\n"
 
     @classmethod
-    def parse(cls, text: str | None, path: Path, checkout: Checkout) -> "Receipt":
+    def parse(cls, text: str | None, path: Path, checkout: Checkout, plan: Plan) -> "Receipt":
         if text is None:
             return cls()
         try:
             data = json.loads(text.removeprefix(BOM))
             if data["version"] > VERSION:
                 raise UserError("a newer compactkit wrote this receipt", "Upgrade compactkit.", path)
-            receipt = cls(empty_folders=[checkout.root / name for name in data["empty_folders"]])
+            reader = _Reader(plan, plan.real(path.parent), data["version"])
+            receipt = cls(empty_folders=[checkout.root / name for name in data.get("empty_folders", ())])
+            for name in data.get("generated", ()):
+                file = reader.own_file(reader.folder / name)
+                receipt.files[file] = _created(WholeFile(file, generated=True), digest="")
             for name, stored in data["files"].items():
-                if file := checkout.path_of(name):
-                    receipt.files[file] = _parse_record(file, stored, path.parent.resolve())
+                if listed := checkout.path_of(name):
+                    receipt.files[listed] = reader.record(listed, stored)
             return receipt
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             fix = "Restore it from git. Or delete it and run `compactkit sync`, which finds our entries by their marks."
@@ -95,45 +123,98 @@ def _dump_record(record: FileRecord) -> dict[str, Any]:
     stored: dict[str, Any] = {}
     if record.created:
         stored["created"] = True
-    if record.initial_text:
+    if record.initial_text != record.usual_initial_text:
         stored["seed"] = record.initial_text
     stored["entries"] = [_dump_entry(entry, undo_state) for entry, undo_state in record.entries]
     return stored
 
 
-def _parse_record(path: Path, stored: dict[str, Any], own_folder: Path) -> FileRecord:
-    entries = [_parse_entry(path, entry, own_folder) for entry in stored["entries"]]
-    initial_text = _require_string(stored.get("seed", ""))
-    return FileRecord(bool(stored.get("created")), initial_text, entries)
-
-
 def _dump_entry(entry: Entry, undo_state: UndoState) -> dict[str, Any]:
+    if isinstance(entry, Block) and entry.holds_rules:  # or else every new rule would change the receipt
+        entry = replace(entry, lines=())
     kind = next(name for name, (entry_type, _) in _KINDS.items() if type(entry) is entry_type)
+    _, usual_values = _KINDS[kind]
     stored: dict[str, Any] = {"kind": kind}
-    _, attributes = _KINDS[kind]
-    for key, attribute in attributes.items():
-        value = getattr(entry, attribute)
-        if value or key not in _OPTIONAL_KEYS:
-            stored[key] = value
-    if isinstance(entry, Block) and entry.holds_rules:
-        stored["lines"] = []
-    stored["memo"] = dict(sorted(undo_state.items()))
+    for key, usual in usual_values.items():
+        if getattr(entry, key) != usual:
+            stored[key] = getattr(entry, key)
+    # A personal hook may depend on the machine, so only the team's can be derived.
+    if launcher_kind(stored.get("value")) == "team" and entry.why != STATUS_LINE:
+        stored["hook"] = _digest(stored.pop("value"))
+    for key in sorted(undo_state.keys() - {"wrote"}):
+        stored[key] = undo_state[key]
     return stored
 
 
-def _parse_entry(path: Path, stored: dict[str, Any], own_folder: Path) -> tuple[Entry, UndoState]:
-    entry_type, attributes = _KINDS[stored["kind"]]
-    values: dict[str, Any] = {}
-    for key, value in stored.items():
-        if key in _STRING_LIST_KEYS:
-            values[attributes[key]] = tuple(map(_require_string, value))
-        elif key not in ("kind", "memo"):
-            values[attributes[key]] = value
-    if any(not isinstance(value, _UNDO_STATE_TYPES[name]) for name, value in stored["memo"].items()):
-        raise ValueError("`memo` holds a value of the wrong type")
-    if stored.get("generated") and path.parent.resolve() != own_folder:
-        raise ValueError(f"{path.name} is not one of our own files")
-    return entry_type(path, **values), dict(stored["memo"])
+@dataclass(frozen=True)
+class _Reader:
+    """Reads the records of one receipt, of any version."""
+
+    plan: Plan
+    folder: Path
+    version: int
+
+    @property
+    def _is_spelled_out(self) -> bool:
+        return self.version in (1, 2)
+
+    def own_file(self, path: Path) -> Path:
+        """A generated file is removed even if it was edited, so a receipt may call no other file that."""
+        if self.plan.real(path.parent) != self.folder:
+            raise ValueError(f"{path.name} is not one of our own files")
+        return path
+
+    def record(self, path: Path, stored: str | dict[str, Any]) -> FileRecord:
+        if isinstance(stored, str):
+            return _created(WholeFile(path), digest=stored)
+        entries = [self._entry(path, entry) for entry in stored["entries"]]
+        record = FileRecord(bool(stored.get("created")), entries=entries)
+        usual = "" if self._is_spelled_out else record.usual_initial_text
+        record.initial_text = _require_string(stored.get("seed", usual))
+        return record
+
+    def _entry(self, path: Path, stored: dict[str, Any]) -> tuple[Entry, UndoState]:
+        if self._is_spelled_out:
+            stored = {"why": "", **stored, **stored["memo"]}
+        entry_type, usual_values = _KINDS[stored["kind"]]
+        values = {key: stored.get(key, usual) for key, usual in usual_values.items()}
+        for key in values.keys() & _STRING_LIST_KEYS:
+            values[key] = tuple(map(_require_string, values[key]))
+        if values.get("generated"):
+            self.own_file(path)
+        entry = entry_type(path, **values)
+        if isinstance(entry, JsonItem | JsonValue) and "hook" in stored:
+            entry = replace(entry, value=self._written_hook(entry, stored["hook"]))
+
+        undo_state = {key: stored[key] for key in _UNDO_STATE_TYPES if key in stored}
+        for key, value in undo_state.items():
+            if not isinstance(value, _UNDO_STATE_TYPES[key]):
+                raise ValueError(f"`{key}` holds a value of the wrong type")
+        if entry.source and not self._is_spelled_out:
+            undo_state["wrote"] = entry.source
+        return entry, undo_state
+
+    def _written_hook(self, entry: JsonItem | JsonValue, digest: str) -> Any:
+        """The file still has the hook, unless the user has edited it. Then it is taken to be what we write today."""
+        with suppress(UserError):  # a damaged file is reported when it is edited
+            for value in entry.current_values(self.plan.read(entry.path) or ""):
+                if _digest(value) == digest:
+                    return value
+        setup = Setup(self.plan.context, lambda path: None, lambda note: None, "team", None, None, statusline=False)
+        for agent in having("install"):
+            for hook in required(agent.install).hook_entries(setup):
+                is_same_place = hook.identity == entry.identity and self.plan.real(hook.path) == entry.path
+                if is_same_place and isinstance(hook, JsonItem | JsonValue):
+                    return hook.value
+        return LAUNCHER  # the rest of the command then counts as the user's, and is kept
+
+
+def _created(file: WholeFile, digest: str) -> FileRecord:
+    return FileRecord(created=True, entries=[(file, {"digest": digest})])
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
 def _require_string(value: object) -> str:

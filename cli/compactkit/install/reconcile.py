@@ -29,10 +29,10 @@ class Reconciler:
         self.path = path
         plan.guard(self.path)
         self.exists = plan.read(self.path) is not None
-        self.receipt = Receipt.parse(plan.read(self.path), self.path, checkout)
+        self.receipt = Receipt.parse(plan.read(self.path), self.path, checkout, plan)
         self._is_lost = not self.exists and recovery.is_expected(path)
         if self._is_lost:
-            self.receipt = recovery.committed_receipt(path, checkout)
+            self.receipt = recovery.committed_receipt(path, checkout, plan)
         self._written_rules = WrittenRules(plan, path.parent, checkout)
         self._unknown_values: list[Entry] = []
 

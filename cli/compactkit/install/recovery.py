@@ -8,7 +8,8 @@ from compactkit.core.errors import UserError
 from compactkit.edits.entries import Entry, FrontmatterNumber, JsonValue, TomlNumber, UndoState, calls_launcher
 from compactkit.edits.lines import is_blank
 from compactkit.install.git import Checkout, load_gitpython
-from compactkit.install.receipt import SHARED, Receipt
+from compactkit.install.plan import Plan
+from compactkit.install.receipt import Receipt
 
 _MAX_COMMITS = 50
 """How many versions of a file are read. Each costs a few milliseconds."""
@@ -17,16 +18,16 @@ _LAUNCHER_NAME = "hook.sh"
 
 def is_expected(receipt: Path) -> bool:
     """A launcher is always written with its receipt. The personal receipt is optional."""
-    return receipt.name == Path(SHARED).name and receipt.with_name(_LAUNCHER_NAME).exists()
+    return receipt.name == "receipt.json" and receipt.with_name(_LAUNCHER_NAME).exists()
 
 
-def committed_receipt(path: Path, checkout: Checkout) -> Receipt:
+def committed_receipt(path: Path, checkout: Checkout, plan: Plan) -> Receipt:
     """The newest committed receipt that can be read, or an empty one."""
     was_uninstalled = not next(committed_texts(path.with_name(_LAUNCHER_NAME), checkout), None)
     if not was_uninstalled:
         for text in filter(None, committed_texts(path, checkout)):
             with suppress(UserError):
-                return Receipt.parse(text, path, checkout)
+                return Receipt.parse(text, path, checkout, plan)
     return Receipt()
 
 

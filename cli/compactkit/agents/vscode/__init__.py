@@ -8,7 +8,6 @@ class VsCode(Agent):
     title = "VS Code"
     logs_are_line_based = False
     tested = "1.139.1"
-    config_version = 2
     mistaken_for = "copilot"
     compact_command = "/compact"
 

@@ -10,7 +10,7 @@ UndoState = dict[str, Any]
 """Stored in the receipt, so its keys are fixed. Each kind of entry uses some of them:
 
 - `previous`: the source of the value that we replaced.
-- `wrote`: the source of the value that we last wrote.
+- `wrote`: the source of the value that we last wrote. The receipt derives it from the entry.
 - `found`: how many of the JSON keys were there before we added ours.
 - `bare`: the JSON container was `{}` or `[]`, with no space inside.
 - `gap`: how many line breaks we added before a block.
@@ -41,6 +41,11 @@ class Entry:
     def initial_text(self) -> str:
         """The text to start from if the file is missing or blank."""
         return ""
+
+    @property
+    def source(self) -> str | None:
+        """The value as a file spells it, for an entry that may replace a value of the user's."""
+        return None
 
     def apply(self, text: str, undo_state: UndoState) -> str:
         raise NotImplementedError

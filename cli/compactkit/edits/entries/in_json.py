@@ -27,11 +27,14 @@ class _InJson(Entry):
     def initial_text(self) -> str:
         return "{}\n"
 
+    def current_values(self, text: str) -> list[Any]:
+        """What the text has at our keys: the items of a list, or else the one value."""
+        current = self._parse(text).get(self.keys)
+        return current if isinstance(current, list) else [current]
+
     def our_hooks(self, text: str) -> list[Any]:
         """The hooks or commands that call our launcher, as the text has them."""
-        current = self._parse(text).get(self.keys)
-        items = current if isinstance(current, list) else [current]
-        hooks = [hook for item in items for hook in _hooks_of(item) or [item]]
+        hooks = [hook for item in self.current_values(text) for hook in _hooks_of(item) or [item]]
         return list(filter(self._calls_our_launcher, hooks))
 
     def _parse(self, text: str) -> JsonText:
@@ -180,12 +183,16 @@ class JsonItem(_InJson):
 class JsonValue(_InJson):
     """A member of an object. A value of None removes the member."""
 
+    @property
+    def source(self) -> str | None:
+        return None if self.value is None else json.dumps(self.value)
+
     def apply(self, text: str, undo_state: UndoState) -> str:
         json_text = self._parse(text)
         present = json_text.depth(self.keys) == len(self.keys)
-        if self.value is None:
+        source = self.source
+        if source is None:
             return self._remove(json_text, self.keys, self._keep_containers()) if present else text
-        source = json.dumps(self.value)
         last_written = undo_state.get("wrote")
         undo_state["wrote"] = source
         if not present:

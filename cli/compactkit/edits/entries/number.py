@@ -23,22 +23,22 @@ class _Number(Entry):
         current = self._get(text)
         if self.value is None:
             return self._set(text, None)
-        is_ours = "wrote" in undo_state and current in (undo_state["wrote"], self._source)
+        is_ours = "wrote" in undo_state and current in (undo_state["wrote"], self.source)
         if current is None:
             undo_state.pop("previous", None)
         elif not is_ours:
             undo_state["previous"] = current
-        undo_state["wrote"] = self._source
-        return self._set(text, self._source)
+        undo_state["wrote"] = self.source
+        return self._set(text, self.source)
 
     def revert(self, text: str, undo_state: UndoState) -> str:
-        if not undo_state or self._get(text) != self._source:
+        if not undo_state or self.value is None or self._get(text) != self.source:
             return text
         return self._set(text, undo_state.get("previous"))
 
     @property
-    def _source(self) -> str:
-        return str(self.value)
+    def source(self) -> str | None:
+        return None if self.value is None else str(self.value)
 
     def _get(self, text: str) -> str | None:
         raise NotImplementedError
@@ -50,8 +50,8 @@ class _Number(Entry):
 @dataclass(frozen=True)
 class FrontmatterNumber(_Number):
     @property
-    def _source(self) -> str:
-        return f" {self.value}"
+    def source(self) -> str | None:
+        return None if self.value is None else f" {self.value}"
 
     def _get(self, text: str) -> str | None:
         return frontmatter.get(text, self.key)
