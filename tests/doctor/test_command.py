@@ -10,7 +10,7 @@ import pytest
 from compactkit.agents.claude import checks
 from compactkit.agents.registry import having
 from compactkit.core import platform, state
-from compactkit.doctor import instructions
+from compactkit.doctor import context_size
 from tests.support.hooks import compaction, configure
 from tests.support.logs import ClaudeLog
 from tests.support.run import git, init_from_cache, kit, kit_json, write
@@ -157,7 +157,7 @@ def test_output_is_safe_to_paste(installed, home):
 
 
 def test_tokens_are_counted_only_on_request(installed, monkeypatch):
-    monkeypatch.setattr(instructions, "count_tokens", lambda text: len(text.split()))
+    monkeypatch.setattr(context_size, "count_tokens", lambda text: len(text.split()))
     write(".compactkit/rules.md", "Use tabs always.")
     kit("sync")
     assert "tokens" not in findings()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from compactkit.doctor.ignore import IDS
+from compactkit.doctor.findings import IDS
 from tests.support.run import CHECKOUT, kit_json, write
 
 VAR, KEY = "CLAUDE_CODE_AUTO_COMPACT_WINDOW", "autoCompactWindow"

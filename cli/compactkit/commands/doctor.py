@@ -8,14 +8,11 @@ import click
 from compactkit.agents.base import UNTESTED, Agent
 from compactkit.agents.common.checks import Finding
 from compactkit.agents.registry import agent_named
-from compactkit.commands.changes import show_notes
+from compactkit.commands.changes import diff_lines, show_diff_line, show_notes
 from compactkit.commands.common import agent_choice, json_option, print_json, say
-from compactkit.commands.diff import diff_lines, show_diff_line
 from compactkit.core.text import counted
-from compactkit.doctor import agents_in_use, run_checks
-from compactkit.doctor.causes import Cause, by_cause
-from compactkit.doctor.ignore import ignored_ids
-from compactkit.doctor.repair import is_fixable, repair
+from compactkit.doctor import agents_in_use, is_fixable, repair, run_checks
+from compactkit.doctor.findings import Cause, by_cause, ignored_ids
 from compactkit.model.context import Context
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}

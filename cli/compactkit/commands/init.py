@@ -8,11 +8,9 @@ from compactkit.commands import changes
 from compactkit.commands.common import EarlySizeValue, WindowValue, agent_choice, json_option, print_json, say
 from compactkit.config import load_scope
 from compactkit.core.project import clean_rules
-from compactkit.install.init import Choices, default_scope, plan_init
-from compactkit.install.plan import Plan
-from compactkit.install.planner import ignored_files
-from compactkit.install.serving import how_to_check
-from compactkit.install.writer import locked
+from compactkit.install.configure import Choices, default_scope, plan_init
+from compactkit.install.plan import Plan, locked
+from compactkit.install.planner import how_to_check, ignored_files
 from compactkit.model.context import Context
 from compactkit.model.files import read_text
 from compactkit.model.scope import Scope, global_scope, local_scope, team_scope

@@ -10,10 +10,9 @@ from compactkit.core.text import counted
 from compactkit.history import learn as learning
 from compactkit.history.learn import Findings, Proposal
 from compactkit.history.learn.sources import oldest_first
-from compactkit.install.init import add_rules, default_scope
-from compactkit.install.plan import Plan
+from compactkit.install.configure import add_rules, default_scope
+from compactkit.install.plan import Plan, locked
 from compactkit.install.planner import move_misplaced, sparse_error, sync_global, sync_repository
-from compactkit.install.writer import locked
 from compactkit.model.context import Context
 from compactkit.model.files import read_text
 from compactkit.model.scope import Scope, global_scope, local_scope, team_scope

@@ -105,7 +105,7 @@ def _refuse_to_overwrite(path: Path) -> None:
 
 
 def _write_page(scanned: Report, path: Path, home: Path, since: datetime | None, with_text: bool) -> None:
-    from compactkit.install.writer import write_all
+    from compactkit.install.plan import write_all
     from compactkit.report.cells import headline
     from compactkit.report.page import page
 

@@ -4,8 +4,8 @@ from compactkit.commands import changes
 from compactkit.commands.common import json_option, print_json, say
 from compactkit.core.errors import UserError
 from compactkit.core.text import counted
+from compactkit.install.plan import locked
 from compactkit.install.planner import plan_sync
-from compactkit.install.writer import locked
 from compactkit.model.context import Context
 from compactkit.model.scope import global_scope, team_scope
 

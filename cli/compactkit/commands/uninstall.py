@@ -2,8 +2,8 @@ import click
 
 from compactkit.commands import changes
 from compactkit.commands.common import json_option, print_json, say
+from compactkit.install.plan import locked
 from compactkit.install.planner import plan_uninstall
-from compactkit.install.writer import locked
 from compactkit.model.context import Context
 from compactkit.model.scope import global_scope, local_scope, team_scope
 

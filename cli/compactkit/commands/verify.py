@@ -7,8 +7,7 @@ from compactkit.commands.common import agent_choice, json_option, print_json, sa
 from compactkit.core import platform
 from compactkit.core.errors import UserError
 from compactkit.core.platform import control
-from compactkit.install.planner import sparse_error
-from compactkit.install.serving import installed_plugin, installed_setups
+from compactkit.install.planner import installed_plugin, installed_setups, sparse_error
 from compactkit.model.context import Context
 from compactkit.verify.proof import Proof, prove
 

@@ -12,14 +12,11 @@ from compactkit.commands.common import WindowValue, WithAgentArguments, agent_ch
 from compactkit.config import load
 from compactkit.core.errors import UserError
 from compactkit.core.platform import IS_WINDOWS
-from compactkit.install.plan import Plan
-from compactkit.install.set_window import plan_window
-from compactkit.install.writer import locked
+from compactkit.install.configure import plan_window
+from compactkit.install.plan import Plan, locked
 from compactkit.model.context import Context
 from compactkit.model.tokens import Percent, Window, window_text
-from compactkit.window import as_object, configured_window, explain
-from compactkit.window.setting import warnings
-from compactkit.window.wording import lost_value, where
+from compactkit.window import as_object, configured_window, explain, lost_value, warnings, where
 
 _RESTART = "any running session keeps its old window: restart it, or run `compactkit launch --restart`."
 _LABEL_WIDTH = 13

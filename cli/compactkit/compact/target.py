@@ -12,7 +12,7 @@ from compactkit.agents.registry import all_agents
 from compactkit.core.errors import UserError
 from compactkit.core.repository import find_root
 from compactkit.core.text import one_line
-from compactkit.install.serving import installed_setups
+from compactkit.install.planner import installed_setups
 from compactkit.model.context import Context
 
 _MAX_FOCUS_SHOWN = 200

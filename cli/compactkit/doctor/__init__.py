@@ -1,4 +1,4 @@
-"""Finds the settings, hooks and files that silently do nothing."""
+"""Finds the settings, hooks and files that silently do nothing, and repairs them for `--fix`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -12,15 +12,20 @@ from compactkit.agents.common.install import is_in_use
 from compactkit.agents.registry import agent_named, having
 from compactkit.config import load_scope
 from compactkit.core.errors import UserError
-from compactkit.doctor import failed_hooks, ignore, installation, instructions, tmux, window_checks
-from compactkit.doctor.causes import with_folders_as_causes
-from compactkit.install.serving import InstalledSetup
+from compactkit.doctor import context_size, failed_hooks, installation
+from compactkit.doctor.findings import ignored_ids, unknown_ids, with_folders_as_causes
+from compactkit.doctor.installation import sync_plan, sync_scopes
+from compactkit.install.machine import record_interpreter
+from compactkit.install.plan import Change, Plan, locked
+from compactkit.install.planner import InstalledSetup
 from compactkit.model.context import Context
 from compactkit.model.scope import configured_scopes
 from compactkit.window import explain
 
 _SEVERITIES = ("error", "warning", "info")
 _FILE_IGNORED_IDS = ("settings-void", "untrusted")
+
+_MAX_ROUNDS = 10
 
 
 def agents_in_use(context: Context) -> list[Agent]:
@@ -46,10 +51,10 @@ def run_checks(
             findings += _guarded("failed hooks", partial(failed_hooks.check, context, agent, tuple(findings)))
     for check in installation.CHECKS:
         findings += _guarded(check.__name__, partial(check, context, setups, agents))
-    findings += _guarded("ignore", partial(ignore.unknown_ids, context))
-    findings += _guarded("tmux", partial(tmux.environment, context, agents, socket))
+    findings += _guarded("ignore", partial(unknown_ids, context))
+    findings += _guarded("tmux", partial(context_size.tmux_environment, context, agents, socket))
     if tokens:
-        findings += _guarded("tokens", partial(instructions.token_counts, context, agents))
+        findings += _guarded("tokens", partial(context_size.token_counts, context, agents))
     return sorted(_deduplicate(findings), key=lambda finding: _SEVERITIES.index(finding.severity))
 
 
@@ -75,13 +80,13 @@ def _check_agent(context: Context, agent: Agent, setups: Sequence[InstalledSetup
             yield error("settings-fatal", f"{fatal.cause}.", fatal.fix, fatal.file, fatal.line)
         else:
             check_context = replace(check_context, window=explanation)
-            yield from window_checks.check(context, agent, explanation)
+            yield from context_size.check_window(context, agent, explanation)
 
     findings = _guarded("window", window) if agent.window else []
     if agent.checks:
         for check in agent.checks.CHECKS:
             findings += _guarded(check.__name__, partial(check, check_context))
-    findings += _guarded("instructions", partial(instructions.read_twice, context, agent))
+    findings += _guarded("instructions", partial(context_size.read_twice, context, agent))
     for finding in findings:
         autofix = finding.autofix if finding.file and _may_edit(context, finding.file) else None
         yield replace(finding, agent=agent.name, autofix=autofix)
@@ -118,3 +123,52 @@ def _deduplicate(findings: list[Finding]) -> Iterable[Finding]:
         text = finding.fix if finding.id == "not-checked" and finding.file else finding.message
         unique.setdefault((finding.id, finding.file, finding.line, text), finding)
     return unique.values()
+
+
+def is_fixable(finding: Finding) -> bool:
+    return finding.autofix is not None or finding.id in ("drift", "launcher-alone")
+
+
+def repair(context: Context, agents: Sequence[Agent], socket: str | None) -> tuple[list[Change], list[str]]:
+    """Returns the changes and their notes. It fixes in rounds, because an invalid file hides its other faults."""
+    done: dict[object, Change] = {}
+    notes: list[str] = []
+    ignored = ignored_ids(context)
+    with locked(context.root):
+        for _ in range(_MAX_ROUNDS):
+            found = run_checks(context, agents, socket, probe=False)
+            findings = [finding for finding in found if finding.id not in ignored]
+            ids = {finding.id for finding in findings}
+            plan = _plan_fixes(context, findings)
+            if "launcher-alone" in ids:
+                with suppress(OSError):  # the finding stays
+                    record_interpreter(context.home, context.env)
+            if not plan.changes and "drift" in ids:
+                plan = _next_sync(context)
+            if not plan.changes:
+                break
+            plan.apply()
+            notes += [note for note in plan.notes if note not in notes]
+            for change in plan.changes:
+                first = done.get(change.path, change)
+                done[change.path] = Change(change.path, first.before, change.after, "")
+    return list(done.values()), notes
+
+
+def _next_sync(context: Context) -> Plan:
+    """The plan for the first setup that has drifted. Later rounds take the others."""
+    for scope in sync_scopes(valid_setups(context)):
+        with suppress(UserError):  # such as invalid rules, which have their own finding
+            plan = sync_plan(context, scope)
+            if plan.changes:
+                return plan
+    return Plan(context)
+
+
+def _plan_fixes(context: Context, findings: list[Finding]) -> Plan:
+    plan = Plan(context)
+    for finding in findings:
+        if finding.autofix and finding.file:
+            with suppress(UserError):  # such as a link that leads out of the repository; the finding then stays
+                plan.write(finding.file, finding.autofix(plan.read(finding.file) or ""), finding.id)
+    return plan

@@ -21,8 +21,14 @@ from compactkit.core.events import COMPACTIONS, Compaction
 from compactkit.core.project import Options, Rules
 from compactkit.doctor.windows import windows_hooks
 from compactkit.install.plan import Plan
-from compactkit.install.planner import ignored_files, plan_sync, sparse_error
-from compactkit.install.serving import InstalledSetup, how_to_check, installed_plugin
+from compactkit.install.planner import (
+    InstalledSetup,
+    how_to_check,
+    ignored_files,
+    installed_plugin,
+    plan_sync,
+    sparse_error,
+)
 from compactkit.model.context import Context
 from compactkit.model.files import read_text
 from compactkit.model.scope import Scope, configured_scopes

@@ -8,7 +8,7 @@ from compactkit.agents.common.features import features
 from compactkit.edits.entries import Entry
 from compactkit.edits.entries.base import apply_once
 from compactkit.install.generated import launcher_scripts
-from compactkit.install.serving import InstalledSetup
+from compactkit.install.planner import InstalledSetup
 from compactkit.model.context import Context
 from compactkit.model.files import read_text
 

@@ -1,4 +1,4 @@
-"""Locates a value in JSON text and splices there. `remove` undoes `insert` byte for byte."""
+"""Locates a value in JSON text and splices there, in Prettier's layout. `remove` undoes `insert` byte for byte."""
 
 import json
 import re
@@ -7,14 +7,38 @@ from dataclasses import dataclass
 from typing import Any
 
 from compactkit.core.errors import UserError
-from compactkit.edits import json_layout
 from compactkit.edits.lines import newline_of, start_of
+
+DEFAULT_INDENT = "  "
+_LINE_WIDTH = 80
 
 Keys = Sequence[str | int]
 _SPACE = re.compile(r"[ \t\r\n]*")
 _STRING_OR_COMMENT = re.compile(r'(?P<string>"[^"\\\n]*(?:\\.[^"\\\n]*)*"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _STRING_OR_TRAILING_COMMA = re.compile(r'(?P<string>"[^"\\\n]*(?:\\.[^"\\\n]*)*"?)|,(?=\s*[\]}])')
 _DECODER = json.JSONDecoder()
+
+
+def dumps(value: Any, step: str = DEFAULT_INDENT, indent: str = "", prefix: str = "", suffix: str = "") -> str:
+    """`indent` is that of the first line. `prefix` and `suffix` surround the value, and count towards the width."""
+    one_line = prefix + json.dumps(value, ensure_ascii=False) + suffix
+    if not isinstance(value, dict | list | tuple) or not value:
+        return one_line
+    if isinstance(value, dict):
+        brackets = "{}"
+        children = [(f"{json.dumps(key, ensure_ascii=False)}: ", child) for key, child in value.items()]
+    else:
+        is_flat = not any(isinstance(item, dict | list | tuple) and item for item in value)
+        if is_flat and len(indent + one_line) <= _LINE_WIDTH:
+            return one_line
+        brackets = "[]"
+        children = [("", item) for item in value]
+    lines = [prefix + brackets[0]]
+    for number, (label, child) in enumerate(children, 1):
+        comma = "," if number < len(children) else ""
+        lines.append(indent + step + dumps(child, step, indent + step, label, comma))
+    lines.append(indent + brackets[1] + suffix)
+    return "\n".join(lines)
 
 
 @dataclass(frozen=True)
@@ -86,7 +110,7 @@ class JsonText:
         if "\n" not in self.source(keys):
             return self.replace(keys, json.dumps(value, ensure_ascii=False))
         start, _ = self._span(keys)
-        source = json_layout.dumps(value, self._indent_step(), self._indent_of_line(start))
+        source = dumps(value, self._indent_step(), self._indent_of_line(start))
         return self.replace(keys, source.replace("\n", newline_of(self.text)))
 
     def insert(self, keys: Keys, name: str | None, value: Any) -> str:
@@ -109,7 +133,7 @@ class JsonText:
                 after = newline + indent
         label = "" if name is None else f"{json.dumps(name)}: "
         if "\n" in before:
-            source = json_layout.dumps(value, step, before.rpartition("\n")[2], label).replace("\n", newline)
+            source = dumps(value, step, before.rpartition("\n")[2], label).replace("\n", newline)
         else:
             source = label + json.dumps(value, ensure_ascii=False)
         return self.text[:position] + comma + before + source + after + self.text[position:]
@@ -121,7 +145,7 @@ class JsonText:
         source = json.dumps(value, ensure_ascii=False)
         if "\n" in gap:
             newline, indent = newline_of(self.text), gap.rpartition("\n")[2]
-            source = json_layout.dumps(value, self._indent_step(), indent).replace("\n", newline)
+            source = dumps(value, self._indent_step(), indent).replace("\n", newline)
             gap = newline + indent
         return f"{self.text[:position]}{source},{gap}{self.text[position:]}"
 
@@ -191,7 +215,7 @@ class JsonText:
 
     def _indent_step(self) -> str:
         first_indented = re.search(r"\n([ \t]+)[^\s]", self._code)
-        return first_indented[1] if first_indented else json_layout.DEFAULT_INDENT
+        return first_indented[1] if first_indented else DEFAULT_INDENT
 
     def _indent_of_line(self, index: int) -> str:
         line_start = self._code.rfind("\n", 0, index) + 1

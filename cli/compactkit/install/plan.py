@@ -1,6 +1,8 @@
-"""Changes to files, held in memory until all of them are known to be valid."""
+"""Changes to files: held in memory until all are known to be valid, then written through temporary files."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from os import walk
 from pathlib import Path
@@ -8,9 +10,84 @@ from pathlib import Path
 from compactkit.core import platform, state
 from compactkit.core.errors import UserError
 from compactkit.core.project import FOLDER, LOCAL_FOLDER, is_inside
-from compactkit.install import writer
 from compactkit.model.context import Context
 from compactkit.model.files import read_text
+
+Write = tuple[Path, str | None]
+_TEMP_SUFFIX = ".compactkit-draft"
+_locked_roots: set[Path] = set()
+
+
+@contextmanager
+def locked(root: Path) -> Iterator[None]:
+    """Allows one run at a time in a repository. Calls may nest."""
+    if root in _locked_roots:
+        yield
+        return
+    with ExitStack() as stack:
+        with suppress(OSError):  # some network file systems have no locks
+            stack.enter_context(platform.folder_lock(root))
+        _locked_roots.add(root)
+        stack.callback(_locked_roots.discard, root)
+        yield
+
+
+def write_all(writes: list[Write], private: Collection[Path] = ()) -> None:
+    """Writes the files in order. A text of None removes the file."""
+    temp_files: dict[int, Path] = {}
+    new_folders = {folder for path, _ in writes for folder in path.parents if not folder.exists()}
+    try:
+        for number, (path, text) in enumerate(writes):
+            temp_files[number] = path.with_name(f".{path.name}.{number}{_TEMP_SUFFIX}")
+            # A removal gets an empty temporary file, which proves that its folder can be written.
+            _write_temp_file(temp_files[number], path, text or "", path in private)
+    except BaseException as error:
+        for temp_file in temp_files.values():
+            with suppress(OSError):
+                temp_file.unlink()
+        remove_if_empty(new_folders)
+        if isinstance(error, OSError):
+            fix = "Free some space or fix the permissions, then run it again. Nothing was changed."
+            raise UserError(f"cannot write the file: {error.strerror}", fix, path) from error
+        raise
+    for number, (path, text) in enumerate(writes):
+        if text is None:
+            temp_files[number].unlink()
+            path.unlink(missing_ok=True)
+        else:
+            temp_files[number].replace(path)
+
+
+def remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def remove_temp_files(folders: Iterable[Path]) -> list[Path]:
+    """Removes and returns the temporary files that a killed run left behind."""
+    temp_files = [temp_file for folder in folders for temp_file in folder.glob(f".*{_TEMP_SUFFIX}")]
+    for temp_file in temp_files:
+        temp_file.unlink()
+    return temp_files
+
+
+def was_killed_before_first_rename(folder: Path) -> bool:
+    """Whether a run whose first file is in `folder` died before it had put any file in place."""
+    return any(folder.glob(f".*.0{_TEMP_SUFFIX}"))
+
+
+def _write_temp_file(temp_file: Path, path: Path, text: str, is_private: bool) -> None:
+    temp_file.parent.mkdir(parents=True, exist_ok=True)
+    old = path.stat() if path.exists() else None
+    # The new text of an existing file stays private until it has that file's mode.
+    mode = 0o600 if old or is_private else 0o666
+    with open(temp_file, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(text.encode())
+        if old:
+            platform.copy_owner_and_mode(file.fileno(), old)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 @dataclass(frozen=True)
@@ -34,7 +111,7 @@ class Plan:
         """If not, a block of rules in which the user has typed is left as it is."""
         self.notes: list[str] = []
         self.next_steps: list[str] = []
-        self.pre_writes: list[writer.Write] = []
+        self.pre_writes: list[Write] = []
         """Written first, so that a run that is killed half-way can still be finished or undone."""
         self.private: set[Path] = set()
         """New files that only the user may read."""
@@ -101,31 +178,31 @@ class Plan:
 
     def apply(self) -> None:
         changes = self.changes
-        with writer.locked(self.context.root):
+        with locked(self.context.root):
             for change in changes:
                 if read_text(change.path) != change.before:
                     raise UserError("the file changed while compactkit was working", "Run it again.", change.path)
-            writes: list[writer.Write] = []
+            writes: list[Write] = []
             if changes:
                 writes += [(path, text) for path, text in self.pre_writes if text != read_text(path)]
                 writes += [(change.path, change.after) for change in changes]
-            leftovers = writer.remove_temp_files(self._folders_with_temp_files(writes))
+            leftovers = remove_temp_files(self._folders_with_temp_files(writes))
             self._make_private_folders(writes)
-            writer.write_all(writes, self.private)
+            write_all(writes, self.private)
             removed = [change.path for change in changes if change.after is None]
             self._remove_empty_folders([*leftovers, *self.emptied, *removed])
 
-    def _make_private_folders(self, writes: list[writer.Write]) -> None:
+    def _make_private_folders(self, writes: list[Write]) -> None:
         env = self.context.env
         for path, _ in writes:
             if path.is_relative_to(platform.state_folder(env)):
                 state.make_private_folder(env, str(path.parent))
 
-    def _folders_with_temp_files(self, writes: list[writer.Write]) -> set[Path]:
+    def _folders_with_temp_files(self, writes: list[Write]) -> set[Path]:
         """The folders in which a killed run may have left temporary files."""
         root = self.context.root
         folders = {path.parent for path in self._on_disk} | {path.parent for path, _ in writes}
-        was_killed = any(writer.was_killed_before_first_rename(root / name) for name in (FOLDER, LOCAL_FOLDER))
+        was_killed = any(was_killed_before_first_rename(root / name) for name in (FOLDER, LOCAL_FOLDER))
         if was_killed:  # no receipt says where that run wrote
             folders.update(Path(folder) for folder, _, _ in walk(root))
         return folders
@@ -133,4 +210,4 @@ class Plan:
     def _remove_empty_folders(self, files: Iterable[Path]) -> None:
         above = {folder for path in files for folder in path.parents}
         inside = {folder for folder in above if not self.roots.isdisjoint(folder.parents)}
-        writer.remove_if_empty(inside - self.kept_folders - self.roots)
+        remove_if_empty(inside - self.kept_folders - self.roots)

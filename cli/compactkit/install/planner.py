@@ -1,19 +1,22 @@
-"""The one planner behind `init`, `sync`, `uninstall`, `window` and doctor's drift check."""
+"""Finds the setups that serve a folder, and plans their `sync` and `uninstall`."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from compactkit.agents.base import required
+from compactkit.agents.base import Agent, required
+from compactkit.agents.common.features import features
 from compactkit.agents.registry import agent_named
-from compactkit.config import Config
+from compactkit.config import Config, load_scope
+from compactkit.core import platform
 from compactkit.core.errors import UserError
 from compactkit.edits.lines import is_blank
 from compactkit.install.generated import stop_ignoring
 from compactkit.install.git import Checkout
-from compactkit.install.installation import Installation, planned_config
-from compactkit.install.local import LocalInstallation, tracked_error
+from compactkit.install.installation import Installation, LocalInstallation, planned_config, tracked_error
 from compactkit.install.plan import Plan
 from compactkit.model.context import Context
-from compactkit.model.scope import Scope, local_scope, team_scope
+from compactkit.model.scope import Scope, configured_scopes, local_scope, team_scope
 
 
 def plan_sync(context: Context, scope: Scope | None = None) -> Plan:
@@ -157,3 +160,31 @@ def ignored_files(context: Context) -> list[Path]:
         return []
     installation = Installation(plan, team)
     return installation.checkout.ignored([team.config, team.rules, team.receipt, *installation.shared.receipt.files])
+
+
+@dataclass(frozen=True)
+class InstalledSetup:
+    scope: Scope
+    config: Config
+
+    def serves(self, agent: Agent) -> bool:
+        return agent.name in self.config.agents
+
+
+def installed_setups(context: Context) -> list[InstalledSetup]:
+    """The narrowest comes last. Raises UserError for an invalid config."""
+    configs = [(scope, load_scope(scope)) for scope in configured_scopes(context) if scope.is_installed]
+    return [InstalledSetup(scope, config) for scope, config in configs if config]
+
+
+def installed_plugin(context: Context, agent: Agent) -> Path | None:
+    plugin = features(agent).plugin
+    return plugin.installed(context) if plugin else None
+
+
+def how_to_check(agents: Sequence[Agent]) -> str:
+    """A sentence on how to see whether these agents get the brief, which never names a command that would refuse."""
+    if platform.IS_WINDOWS or not any(agent.mock_api for agent in agents):
+        return "Compact a session and send a prompt. `compactkit doctor --verbose` then says whether a brief was sent."
+    option = f" --agent {agents[0].name}" if len(agents) == 1 else ""
+    return f"`compactkit verify{option}` proves delivery, with no key and no tokens."

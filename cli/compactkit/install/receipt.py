@@ -7,11 +7,13 @@ It leaves out whatever can be derived:
 - A team's hook has only its digest, since the settings file holds the hook itself.
 - A key that has its usual value is omitted.
 
-Versions 1 and 2 spelled everything out, and kept each entry's undo state under `memo`.
+Versions 1 and 2 spelled everything out, and kept each entry's undo state under `memo`. A lost receipt is
+recovered from git's history, where that can tell.
 """
 
 import hashlib
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,7 +23,7 @@ from compactkit.agents.base import required
 from compactkit.agents.common.install import Setup
 from compactkit.agents.registry import having
 from compactkit.core.errors import UserError
-from compactkit.edits import json_layout
+from compactkit.edits import json_text
 from compactkit.edits.entries import (
     LAUNCHER,
     STATUS_LINE,
@@ -33,11 +35,12 @@ from compactkit.edits.entries import (
     TomlNumber,
     UndoState,
     WholeFile,
+    calls_launcher,
     launcher_kind,
 )
 from compactkit.edits.entries.base import RULES_BLOCK
-from compactkit.edits.lines import BOM
-from compactkit.install.git import Checkout
+from compactkit.edits.lines import BOM, is_blank
+from compactkit.install.git import Checkout, load_gitpython
 from compactkit.install.plan import Plan
 from compactkit.install.rules import BEGIN, END
 
@@ -47,7 +50,6 @@ MAX_SHOWN_CHARACTERS = 40
 _DIGEST_LENGTH = 16
 _UNDO_STATE_TYPES = {"found": int, "bare": bool, "gap": int, "digest": str, "wrote": str, "previous": str}
 _STRING_LIST_KEYS = ("keys", "lines")
-
 _JSON_KEYS = {"keys": (), "value": None, "comments": False, "trailing_commas": False}
 _NUMBER_KEYS = {"why": "window", "key": "", "value": None}
 _KINDS: dict[str, tuple[type[Entry], dict[str, Any]]] = {
@@ -59,6 +61,10 @@ _KINDS: dict[str, tuple[type[Entry], dict[str, Any]]] = {
     "toml": (TomlNumber, _NUMBER_KEYS),
 }
 """Each kind's class, and its stored attributes with their usual values. All of this is part of the format."""
+
+_MAX_COMMITS = 50
+"""How many versions of a file are read. Each costs a few milliseconds."""
+_LAUNCHER_NAME = "hook.sh"
 
 
 @dataclass
@@ -95,7 +101,7 @@ class Receipt:
         data = {"version": VERSION, "generated": sorted(generated), "files": dict(sorted(files.items()))}
         if self.empty_folders:
             data["empty_folders"] = [folder.relative_to(checkout.root).as_posix() for folder in self.empty_folders]
-        return json_layout.dumps(data) + "\n"
+        return json_text.dumps(data) + "\n"
 
     @classmethod
     def parse(cls, text: str | None, path: Path, checkout: Checkout, plan: Plan) -> "Receipt":
@@ -221,3 +227,61 @@ def _require_string(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{repr(value)[:MAX_SHOWN_CHARACTERS]} is not a string")
     return value
+
+
+def is_expected(receipt: Path) -> bool:
+    """A launcher is always written with its receipt. The personal receipt is optional."""
+    return receipt.name == "receipt.json" and receipt.with_name(_LAUNCHER_NAME).exists()
+
+
+def committed_receipt(path: Path, checkout: Checkout, plan: Plan) -> Receipt:
+    """The newest committed receipt that can be read, or an empty one."""
+    was_uninstalled = not next(committed_texts(path.with_name(_LAUNCHER_NAME), checkout), None)
+    if not was_uninstalled:
+        for text in filter(None, committed_texts(path, checkout)):
+            with suppress(UserError):
+                return Receipt.parse(text, path, checkout, plan)
+    return Receipt()
+
+
+def holds_value(entry: Entry, text: str | None) -> bool:
+    """Whether the entry is a value that may have replaced one of the user's, and the text has it."""
+    if not isinstance(entry, JsonValue | FrontmatterNumber | TomlNumber) or calls_launcher(entry.value):
+        return False
+    try:
+        return entry.value is not None and bool(text) and entry.apply(text or "", {}) == text
+    except UserError:  # reported with its file when the entry is applied
+        return False
+
+
+def undo_state_from_history(entry: Entry, path: Path, checkout: Checkout) -> UndoState | None:
+    """Applies the entry to the newest committed version of the file that lacks its value. None if there is none."""
+    for text in committed_texts(path, checkout):
+        if not holds_value(entry, text):
+            undo_state: UndoState = {}
+            with suppress(UserError):
+                entry.apply(entry.initial_text if is_blank(text) else text, undo_state)
+                return undo_state
+    return None
+
+
+def committed_texts(path: Path, checkout: Checkout) -> Iterator[str]:
+    """Each version of the file, newest first, and "" where a commit deleted it. Nothing if git cannot tell."""
+    if not checkout.top or not path.is_relative_to(checkout.top):
+        return
+    name = path.relative_to(checkout.top).as_posix()
+    try:
+        load_gitpython()
+    except UserError:
+        return
+    import git
+
+    with suppress(git.GitError, OSError, ValueError), git.Repo(checkout.top, expand_vars=False) as repository:
+        # During a merge, the files also hold what the other branch wrote.
+        tips = ["HEAD", "MERGE_HEAD"] if Path(repository.git_dir, "MERGE_HEAD").exists() else ["HEAD"]
+        commits = repository.git.rev_list(*tips, f"--max-count={_MAX_COMMITS}", "--", f":(literal){name}")
+        for commit in commits.split():
+            try:
+                yield (repository.commit(commit).tree / name).data_stream.read().decode(errors="replace")
+            except KeyError:
+                yield ""

@@ -1,22 +1,94 @@
-"""Reverts the entries in a receipt that are no longer wanted, and applies those that are."""
+"""Reverts the entries in a receipt that are no longer wanted and applies those that are, saving what the user typed."""
 
+import hashlib
+import os
 from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from compactkit.agents.common.install import pins_script
 from compactkit.agents.registry import having
+from compactkit.core import state
 from compactkit.core.errors import with_file
 from compactkit.edits.entries import Block, Entry, JsonItem, JsonValue, UndoState, WholeFile, same_content
 from compactkit.edits.entries.commands import script_of, strings_in
+from compactkit.edits.entries.in_text import line_digests
 from compactkit.edits.lines import is_blank, with_lf
-from compactkit.install import recovery
+from compactkit.install import receipt, rules
 from compactkit.install.git import Checkout
 from compactkit.install.plan import Plan
 from compactkit.install.receipt import MAX_SHOWN_CHARACTERS, FileRecord, Receipt
-from compactkit.install.rescue import rescue
 from compactkit.install.rules import without_block
-from compactkit.install.written_rules import WrittenRules
+
+_DIGEST_LENGTH = 8
+
+
+def rescue(plan: Plan, checkout: Checkout, source: Path, lines: list[str]) -> Path:
+    """Returns the new file, which is beside `source` and has a suffix that no agent loads."""
+    text = "\n".join(lines) + "\n"
+    digest = hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]
+    saved = source.with_name(f"{source.name}.rescued-{digest}.txt")
+    plan.pre_writes.insert(0, (saved, text))
+    plan.private.add(saved)
+    if checkout.ignored([source]):  # a personal file's lines must not end up in a commit
+        for exclusion in checkout.exclude_entries([saved], f"compactkit-rescued-{digest}"):
+            plan.write(exclusion.path, exclusion.put_first(plan.read(exclusion.path) or ""), exclusion.why)
+    return saved
+
+
+class WrittenRules:
+    """Tells the lines that we wrote into a block of rules from those that the user typed there.
+
+    The receipt cannot say: it is committed, so anything in it that follows the rules would conflict in every merge.
+    """
+
+    def __init__(self, plan: Plan, folder: Path, checkout: Checkout) -> None:
+        self.plan = plan
+        self.checkout = checkout
+        self.source = folder / "rules.md"
+        private_folder = state.repository_folder(plan.context.env, str(checkout.root))
+        self._digests_file = Path(private_folder, f"written-{folder.name.lstrip('.')}.txt")
+
+    def recognising(self, block: Block, text: str) -> Block:
+        """The block, able to recognise earlier rules in `text`. Git is asked last, because it is slow."""
+        if not block.holds_rules or not block.user_lines(text):
+            return block
+        if self.plan.real(block.path) == self.plan.real(self.source):
+            # The rules are the rest of this file, so the block may hold the only copy of any other line.
+            outside = rules.without_block(text, block.begin, block.end)
+            return replace(block, earlier=line_digests(rules.possible_lines(outside)))
+        current = line_digests(rules.possible_lines(self.plan.read(self.source) or ""))
+        block = replace(block, earlier=current | self._last_written())
+        if block.user_lines(text):
+            block = replace(block, earlier=block.earlier | self._committed)
+        return block
+
+    def remember(self, entries: list[Entry]) -> None:
+        """Keeps digests in the private state folder, for rules that are removed before any commit has them."""
+        block = next((entry for entry in entries if isinstance(entry, Block) and entry.holds_rules), None)
+        if block and self._is_writable():  # without the digests, a removed rule is only rescued needlessly
+            text = "\n".join(sorted(line_digests(block.lines))) + "\n"
+            self.plan.pre_writes.append((self._digests_file, text))
+
+    def forget(self) -> None:
+        if self._is_writable():
+            self.plan.pre_writes.append((self._digests_file, None))
+
+    def _is_writable(self) -> bool:
+        nearest = next(folder for folder in self._digests_file.parents if os.path.exists(folder))
+        return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
+
+    def _last_written(self) -> frozenset[str]:
+        try:
+            return frozenset(self._digests_file.read_text(encoding="ascii").split())
+        except (OSError, ValueError):
+            return frozenset()
+
+    @cached_property
+    def _committed(self) -> frozenset[str]:
+        versions = receipt.committed_texts(self.source, self.checkout)
+        return frozenset().union(*(line_digests(rules.possible_lines(text)) for text in versions))
 
 
 class Reconciler:
@@ -30,9 +102,9 @@ class Reconciler:
         plan.guard(self.path)
         self.exists = plan.read(self.path) is not None
         self.receipt = Receipt.parse(plan.read(self.path), self.path, checkout, plan)
-        self._is_lost = not self.exists and recovery.is_expected(path)
+        self._is_lost = not self.exists and receipt.is_expected(path)
         if self._is_lost:
-            self.receipt = recovery.committed_receipt(path, checkout, plan)
+            self.receipt = receipt.committed_receipt(path, checkout, plan)
         self._written_rules = WrittenRules(plan, path.parent, checkout)
         self._unknown_values: list[Entry] = []
 
@@ -70,14 +142,14 @@ class Reconciler:
                     continue  # the committed receipt says whether it is ours
                 if _key(entry) not in recorded:
                     recorded[_key(entry)] = (entry, self._recover_undo_state(path, entry))
-                elif recovery.holds_value(entry, self.plan.read(path)):  # it may have changed since the commit
+                elif receipt.holds_value(entry, self.plan.read(path)):  # it may have changed since the commit
                     recorded[_key(entry)] = (entry, recorded[_key(entry)][1])
             record.entries = list(recorded.values())
 
     def _recover_undo_state(self, path: Path, entry: Entry) -> UndoState:
-        if not recovery.holds_value(entry, self.plan.read(path)):
+        if not receipt.holds_value(entry, self.plan.read(path)):
             return {}
-        undo_state = recovery.undo_state_from_history(entry, path, self.checkout)
+        undo_state = receipt.undo_state_from_history(entry, path, self.checkout)
         if undo_state is None:
             self._unknown_values.append(entry)
         return undo_state or {}

@@ -12,10 +12,9 @@ from compactkit.core.errors import UserError, with_file
 from compactkit.core.platform import real_path
 from compactkit.core.project import clean_rules
 from compactkit.edits import frontmatter, markdown
-from compactkit.edits.block import Markers
 from compactkit.edits.entries import SUBAGENT, Block, WholeFile
 from compactkit.edits.entries.base import RULES_BLOCK
-from compactkit.edits.lines import with_lf
+from compactkit.edits.lines import Markers, with_lf
 from compactkit.model.data import data_path, data_text
 from compactkit.model.scope import Scope
 

@@ -13,8 +13,7 @@ from compactkit.core.errors import UserError, with_file
 from compactkit.core.project import FileText, Options, Rules, is_inside
 from compactkit.edits.entries import calls_launcher
 from compactkit.edits.json_text import JsonText
-from compactkit.install.planner import not_set_up, sparse_error
-from compactkit.install.serving import InstalledSetup, installed_plugin, installed_setups
+from compactkit.install.planner import InstalledSetup, installed_plugin, installed_setups, not_set_up, sparse_error
 from compactkit.model.context import Context
 from compactkit.model.files import read_text
 from compactkit.model.scope import Scope, ScopeKind, global_scope, local_scope, team_scope

@@ -14,7 +14,7 @@ from compactkit.core.jsonl import mapping, mappings
 from compactkit.core.platform import IS_WINDOWS
 from compactkit.core.repository import main_checkout
 from compactkit.core.settings import SettingsFile
-from compactkit.edits.entries.whole_file import same_content
+from compactkit.edits.entries.in_text import same_content
 from compactkit.model.files import read_text
 from compactkit.model.scope import ScopeKind
 

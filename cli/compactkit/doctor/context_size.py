@@ -1,16 +1,24 @@
-"""What is wrong with a window, in any agent."""
+"""Checks of the context's size: the window, a tmux server that would change it, and the instruction files."""
 
-from collections.abc import Iterator
+import shutil
+import subprocess
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from compactkit import sessions
 from compactkit.agents.base import Agent
 from compactkit.agents.common.checks import Finding, error, info, warning
 from compactkit.agents.common.fixes import as_window, put
 from compactkit.agents.common.window import Explanation, IneffectiveSetting
+from compactkit.core.errors import UserError
 from compactkit.core.events import USAGE, Compaction
-from compactkit.doctor import instructions
+from compactkit.core.platform import IS_WINDOWS
+from compactkit.core.project import Rules
 from compactkit.model.context import Context
-from compactkit.window.wording import shown, where
+from compactkit.model.files import read_text
+from compactkit.model.tokenizer import CAVEAT, count_tokens
+from compactkit.window import shown, where
 
 BUILT_IN_TOKENS = 12_000
 """An agent's own prompt and tools, where it cannot be asked."""
@@ -19,8 +27,33 @@ MIN_FREE_TOKENS = 35_000
 """With less room than this after a compaction, the next one follows almost at once."""
 _CHARACTERS_PER_TOKEN = 4
 
+_TIMEOUT_SECONDS = 10
+_NO_SERVER = ("no server running", "No such file or directory", "Connection refused")
 
-def check(context: Context, agent: Agent, explanation: Explanation) -> Iterator[Finding]:
+
+def texts(context: Context, agent: Agent) -> list[tuple[Path, str]]:
+    """Each file as often as the agent sends it."""
+    paths = agent.install.instruction_files(context.root, read_text) if agent.install else []
+    return [(path.resolve(), read_text(path) or "") for path in paths]
+
+
+def read_twice(context: Context, agent: Agent) -> Iterator[Finding]:
+    for path, times in Counter(path for path, _ in texts(context, agent)).items():
+        if times > 1:
+            message = "This file is sent twice: by itself, and through an import."
+            yield info("rules-twice", message, "Replace the file that imports it with a symbolic link to it.", path)
+
+
+def token_counts(context: Context, agents: Sequence[Agent]) -> Iterator[Finding]:
+    files = {path: (text, "every request") for agent in agents for path, text in texts(context, agent)}
+    rules = Rules(str(context.root), context.env).files
+    files |= {context.root / name: (text, "every brief") for name, text in rules.items()}
+    for path, (text, sent_in) in files.items():
+        message = f"{count_tokens(text):,} tokens in {sent_in} ({CAVEAT})."
+        yield info("tokens", message, "Shorten it if that is more than it is worth.", path)
+
+
+def check_window(context: Context, agent: Agent, explanation: Explanation) -> Iterator[Finding]:
     for setting in explanation.overridden:
         yield _ineffective(explanation, setting)
     source = explanation.source
@@ -68,7 +101,7 @@ def _ineffective(explanation: Explanation, setting: IneffectiveSetting) -> Findi
 
 def _room(context: Context, agent: Agent, explanation: Explanation, trigger: int) -> Iterator[Finding]:
     """Checks that a compaction frees enough room to work in."""
-    instruction_tokens = sum(len(text) for _, text in instructions.texts(context, agent)) // _CHARACTERS_PER_TOKEN
+    instruction_tokens = sum(len(text) for _, text in texts(context, agent)) // _CHARACTERS_PER_TOKEN
     estimate = (explanation.overhead or BUILT_IN_TOKENS) + instruction_tokens + SUMMARY_AND_BRIEF_TOKENS
     measured = _size_after_last_compaction(context, agent)
     free = trigger - max(estimate, measured)
@@ -88,3 +121,49 @@ def _size_after_last_compaction(context: Context, agent: Agent) -> int:
     if not compactions:
         return 0
     return compactions[-1].next_request_tokens or 0
+
+
+def tmux_environment(context: Context, agents: Sequence[Agent], socket: str | None) -> Iterator[Finding]:
+    """A running tmux server gives new panes its own environment, not that of the shell that asks for them."""
+    tmux = ["tmux", "-L", socket] if socket else ["tmux"]
+    if not _is_running(context, tmux):
+        if socket:
+            raise UserError(f"no tmux server answers on the socket {socket}", "Check the name after -L.")
+        return
+    is_inside = bool(context.env.get("TMUX")) and not socket
+    for agent in agents:
+        if agent.window:
+            for name in agent.window.VARIABLES:
+                yield from _compare(context, tmux, name, is_inside)
+
+
+def _compare(context: Context, tmux: list[str], name: str, is_inside: bool) -> Iterator[Finding]:
+    # Inside tmux, the session's value comes before the server's.
+    line = _ask(context, [*tmux, "show-environment", name]).stdout if is_inside else ""
+    setter = " ".join([*tmux, "set-environment"])
+    if not line:
+        line = _ask(context, [*tmux, "show-environment", "-g", name]).stdout
+        setter += " -g"
+    _, _, in_tmux = line.rstrip("\n").partition("=")
+    in_shell = context.env.get(name, "")
+    command = f'{setter} {name} "${name}"' if in_shell else f"{setter} -r {name}"
+    fix = f"Start agents with `compactkit launch`, or run `{command}`."
+    if in_tmux and in_tmux != in_shell:
+        here = shown(in_shell) if in_shell else "not set"
+        yield warning("tmux-stale", f"New tmux panes get {name}={shown(in_tmux)}; in this shell it is {here}.", fix)
+    elif in_shell and not in_tmux:
+        message = f"{name} is {shown(in_shell)} in this shell, but new tmux panes do not get it."
+        yield warning("tmux-missing", message, fix)
+
+
+def _is_running(context: Context, tmux: list[str]) -> bool:
+    if IS_WINDOWS or not shutil.which("tmux", path=context.env.get("PATH", "")):
+        return False
+    answer = _ask(context, [*tmux, "list-sessions", "-F", ""])
+    if answer.returncode and not any(reason in answer.stderr for reason in _NO_SERVER):
+        raise UserError(f"tmux says: {answer.stderr.strip()}", "Check that `tmux list-sessions` works.")
+    return not answer.returncode
+
+
+def _ask(context: Context, command: list[str]) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(command, env=context.env, capture_output=True, errors="replace", timeout=_TIMEOUT_SECONDS)
