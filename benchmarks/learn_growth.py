@@ -28,5 +28,5 @@ def write_sessions(folder, prompts, vocabulary):
 
 
 def propose(paths):
-    if not learn.propose(learn.sources.read(sessions.readable(paths)), []).proposals:
+    if not learn.propose(learn.sources.read(map(sessions.identify, paths)), []).proposals:
         raise SystemExit("learn proposed nothing")

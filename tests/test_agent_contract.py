@@ -3,8 +3,11 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from functools import partial
 from types import SimpleNamespace
 
 import click
@@ -13,9 +16,13 @@ import pytest
 from compactkit import commands
 from compactkit.agents import registry
 from compactkit.agents.base import PARTS, Agent
+from compactkit.agents.common.log import SessionDetails, SessionLog
 from compactkit.commands import SUMMARIES, cli
+from compactkit.core import events as ev
+from compactkit.core.brief.builder import AgentLimits
+from compactkit.core.invocation import HookInvocation
 from tests.support.logs import ClaudeLog
-from tests.support.run import CHECKOUT, kit, write
+from tests.support.run import CHECKOUT, kit, kit_json, write
 from tests.support.tmux import private_server
 
 
@@ -219,3 +226,132 @@ def test_tmux_launches_an_agent_with_some_of_the_parts(partial_agent, parts):
         refused, crashed = run_all([start, restart, handoff, f"doctor --agent=claude -L {tmux.socket}"])
     assert crashed == {}
     assert (start not in refused) == ("launch" in parts)
+
+
+def query(database, sql, *values):
+    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+        return connection.execute(sql, values).fetchall()
+
+
+def stored_events(database, session):
+    records = query(database, "select kind, text from record where session = ? order by rowid", session)
+    for number, (kind, text) in enumerate(records, 1):
+        if kind == "compaction":
+            event = ev.Compaction("auto")
+            event.summary = text
+        else:
+            event = ev.Usage(int(text), 0, 1) if kind == "usage" else ev.Message(kind, text)
+        event.line, event.time = number, f"2026-11-02T{list(CONVERSATIONS).index(session):02}:{number:02}:00Z"
+        yield event
+
+
+class StoredSession(SessionLog):
+    """The log of a made-up agent, which keeps all of its sessions in one SQLite file."""
+
+    def events(self, want, max_records=None):
+        return stored_events(self.path, self.key)
+
+    def describe(self):
+        [(cwd, parent)] = query(self.path, "select cwd, parent from session where id = ?", self.key)
+        return ev.Start(parent or self.key, cwd, owner=parent and self.key), SessionDetails(cwd)
+
+    def modified(self):
+        return query(self.path, "select max(rowid) from record where session = ?", self.key)[0][0]
+
+    def size(self):
+        return query(self.path, "select sum(length(text)) from record where session = ?", self.key)[0][0]
+
+    def subagents(self):
+        rows = query(self.path, "select id from session where parent = ?", self.key)
+        return [StoredSession(self.path, key) for (key,) in rows]
+
+
+RULE = "Never push to main."
+CONVERSATIONS = {
+    "older": [
+        (ev.PROMPT, f"pin: {RULE}"),
+        (ev.REPLY, "Shall I keep the walrus table?"),
+        (ev.PROMPT, "yes"),
+        ("usage", "150000"),
+        ("compaction", "The work went on."),
+        ("usage", "20000"),
+    ],
+    "helper": [(ev.TASK, "Count the penguins.")],
+    "foreign": [(ev.PROMPT, "Feed the walrus.")],
+    "newer": [(ev.PROMPT, f"pin: {RULE}"), (ev.REPLY, "Noted."), (ev.PROMPT, "Port the importer.")],
+}
+
+
+@pytest.fixture
+def database(repo, tmp_path, monkeypatch):
+    """Adds the made-up agent to the registry, with two sessions of this repository, a subagent, and another's."""
+    path = tmp_path / "sessions.db"
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.executescript("create table session (id, cwd, parent); create table record (session, kind, text)")
+        for name, records in CONVERSATIONS.items():
+            cwd = tmp_path / "elsewhere" if name == "foreign" else repo
+            parent = "older" if name == "helper" else None
+            connection.execute("insert into session values (?, ?, ?)", (name, str(cwd), parent))
+            connection.executemany("insert into record values (?, ?, ?)", [(name, *record) for record in records])
+
+    def sessions_in(file, record):
+        keys = query(file, "select id from session") if file.suffix == ".db" else []
+        return [StoredSession(file, key) for (key,) in keys]
+
+    class Stored(Agent):
+        name = title = "stored"
+        shell_variable = "STORED_SESSION"
+        log = SimpleNamespace(sessions=lambda context: sessions_in(path, {}), sessions_in=sessions_in)
+
+    monkeypatch.setattr(registry, "NAMES", (*registry.NAMES, "stored"))
+    monkeypatch.setitem(sys.modules, "compactkit.agents.stored", SimpleNamespace(AGENT=Stored()))
+    return path
+
+
+def test_report_and_tune_read_the_sessions_of_a_database(database):
+    for arguments in ([], [database]):
+        [compaction] = kit_json("report", *arguments)["compactions"]
+        assert (compaction["agent"], compaction["session"]) == ("stored", "older")
+    assert kit_json("tune")["requests"] == 2
+
+
+def test_show_handoff_and_brief_read_one_session_of_a_database(database):
+    [compaction] = kit_json("show", "older")["compactions"]
+    assert compaction["summary"] == "The work went on."
+    for command in ("handoff", "brief"):
+        older, newer = kit(command, "older").output, kit(command, "newer").output
+        assert RULE in older
+        assert "Port the importer." not in older
+        assert "Port the importer." in newer
+    assert "Port the importer." in kit("handoff").output
+    assert "the file holds 4 sessions" in kit("show", database, status=None).output
+
+
+def test_learn_tells_the_sessions_of_a_database_apart(database):
+    [proposal] = kit_json("learn")["proposals"]
+    assert (proposal["text"], proposal["sessions"]) == (RULE, 2)
+
+
+def test_recall_searches_and_opens_the_sessions_of_a_database(database):
+    [match] = kit_json("recall", "--all", "walrus")["matches"]
+    assert [turn["text"] for turn in match["exchange"]["after"]] == ["yes"]
+    assert match["open"] == "compactkit recall --session older --open 2"
+    assert "walrus table" in kit(*match["open"].split()[1:]).output
+    assert kit_json("recall", "walrus", "--session=newer")["matches"] == []
+    os.environ["STORED_SESSION"] = "older"
+    assert "[helper:1]" in kit("recall", "--own", "penguins").output
+    assert "Count the penguins." in kit("recall", "--own", "--open=helper:1").output
+    assert "not part of your own session" in kit("recall", "--own", "--open=newer:1", status=None).output
+
+
+def test_a_hook_builds_the_brief_from_one_session_of_a_database(database, repo):
+    def read(session, log, want):
+        return stored_events(database, session)
+
+    call = HookInvocation("stored", "brief", str(repo), {})
+    call.session_key = "newer"
+    brief = call.brief(AgentLimits(10_000), partial(read, "newer"), str(database))
+    assert RULE in brief
+    assert "Port the importer." in brief
+    assert database.name not in brief
+    assert (call.faults, call.lacks) == ([], [])

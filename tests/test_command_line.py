@@ -54,7 +54,7 @@ sys.path.append({str(CHECKOUT / "cli")!r})
 import compactkit.hook, compactkit.core.invocation
 from compactkit.agents.registry import all_agents
 for agent in all_agents():
-    agent.hook, agent.statusline, agent.transcript
+    agent.hook, agent.statusline
 print(*sys.modules)"""
     done = subprocess.run([sys.executable, "-IS", "-c", code], check=True, capture_output=True, text=True)
     loaded = done.stdout.split()

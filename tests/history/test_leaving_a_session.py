@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from compactkit.history.recall import passages
 from tests.support.logs import LOGS, ClaudeLog, CodexLog
 from tests.support.run import CHECKOUT, kit, kit_json, write
 
@@ -38,13 +37,6 @@ def shown(output):
 def call_from(log):
     log.save()
     os.environ["CLAUDE_CODE_SESSION_ID"] = log.id
-
-
-@pytest.fixture(params=["small", "large"])
-def any_size(request, monkeypatch):
-    """Of a large log, `recall` parses only some lines."""
-    if request.param == "large":
-        monkeypatch.setattr(passages, "SMALL_LOG", 0)
 
 
 @pytest.mark.parametrize("command", [*READERS, ["handoff"]], ids=" ".join)
@@ -97,19 +89,19 @@ def test_the_own_session_does_not_unmask_a_line_of_another_file(repo):
 
 
 @pytest.mark.parametrize("query", [KEY, KEY[:10], PASSWORD, "Heron42", "heron"])
-def test_a_search_cannot_confirm_a_guess(repo, any_size, query):
+def test_a_search_cannot_confirm_a_guess(repo, query):
     with_secrets()
     assert kit_json("recall", "--all", "--limit=1", query)["matches"] == []
 
 
-def test_secrets_that_match_do_not_crowd_out_a_text_that_does(repo, any_size):
+def test_secrets_that_match_do_not_crowd_out_a_text_that_does(repo):
     log = ClaudeLog().chat("The heron is the mascot of this project, and appears in the header of every page.")
     log.chat(*(f"password: heron{n}x" for n in range(50))).save()
     [match] = kit_json("recall", "--limit=1", "heron")["matches"]
     assert "mascot" in match["text"]
 
 
-def test_an_excerpt_that_cuts_off_the_label_shows_no_secret(repo, any_size):
+def test_an_excerpt_that_cuts_off_the_label_shows_no_secret(repo):
     body = "\n".join(["MIIEvQIBADANBg"] * 100)
     output = f"-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----\nbucket ready\n{'more ' * 200}"
     ClaudeLog().user("Look.").tool(output=output.replace("\nbucket", " bucket")).save()
@@ -118,12 +110,12 @@ def test_an_excerpt_that_cuts_off_the_label_shows_no_secret(repo, any_size):
     assert "MIIE" not in found
 
 
-def test_an_answer_that_is_opened_without_its_question_is_masked(repo, any_size):
+def test_an_answer_that_is_opened_without_its_question_is_masked(repo):
     with_secrets()
     assert kit_json("recall", "--open", "3")["matches"][0]["text"] == "[masked]"
 
 
-def test_subagents_and_saved_output_are_masked_with_what_their_session_was_told(repo, any_size):
+def test_subagents_and_saved_output_are_masked_with_what_their_session_was_told(repo):
     log = with_secrets()
     ClaudeLog(log.id, subagent="a1").chat(f"Open the ledger with {PASSWORD}").save()
     write(log.save().with_suffix("") / "tool-results/out.txt", f"ledger opened by {PASSWORD}")

@@ -1,6 +1,5 @@
 import pytest
 
-from compactkit.history.recall import passages
 from tests.support.logs import LOGS, ClaudeLog
 from tests.support.run import kit, kit_json, write
 
@@ -16,9 +15,8 @@ OUTPUTS = [
 ]
 
 
-@pytest.fixture(params=["parsed whole", "sifted as bytes", "sifted, with escapes"])
-def log(request, repo, monkeypatch):
-    monkeypatch.setattr(passages, "SMALL_LOG", 10**9 if request.param == "parsed whole" else 0)
+@pytest.fixture(params=["plain", "with escapes"])
+def log(request, repo):
     log = ClaudeLog().user("Never deploy on Fridays.")
     for output in OUTPUTS:
         log.tool(output=output, toolUseResult={"stdout": output})

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 import zstandard
 
-from compactkit.history.recall import passages, ranking
+from compactkit.history.recall import ranking
 from tests.support.logs import LOGS, ClaudeLog, CodexLog
 from tests.support.run import kit, kit_json, write
 from tests.support.vscode import SavedChat
@@ -14,9 +14,7 @@ from tests.support.vscode import SavedChat
 LATER = datetime(2026, 11, 5, tzinfo=UTC)
 
 
-@pytest.fixture(autouse=True, params=["parsed whole", "shortlisted"])
-def size_of_logs(request, repo, monkeypatch):
-    monkeypatch.setattr(passages, "SMALL_LOG", 10**9 if request.param == "parsed whole" else 0)
+pytestmark = pytest.mark.usefixtures("repo")
 
 
 def found(query, *options):

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from compactkit.core.events import MARKER
-from compactkit.history.recall import passages
 from tests.support.logs import LOGS, ClaudeLog, CodexLog, GeminiLog
 from tests.support.run import kit, kit_json
 
@@ -14,9 +13,7 @@ QUESTION = (
 )
 
 
-@pytest.fixture(autouse=True, params=["parsed whole", "shortlisted"])
-def size_of_logs(request, repo, monkeypatch):
-    monkeypatch.setattr(passages, "SMALL_LOG", 10**9 if request.param == "parsed whole" else 0)
+pytestmark = pytest.mark.usefixtures("repo")
 
 
 def best(query, *options):

@@ -427,7 +427,7 @@ def spoiled(draw, value):
     return value
 
 
-@pytest.mark.parametrize("agent", [agent.name for agent in having("logs")])
+@pytest.mark.parametrize("agent", [agent.name for agent in having("log")])
 @given(data=st.data())
 def test_no_record_however_odd_breaks_a_reader(agent, data):
     """FUZZ_EXAMPLES=20000 makes it a long run."""
@@ -439,7 +439,10 @@ def test_no_record_however_odd_breaks_a_reader(agent, data):
     text = "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
     cut = data.draw(st.integers(0, 4_000))  # a crash in mid-line, and then more records
     path = write("log.jsonl", text[:cut] + text[cut:].partition("\n")[2])
-    session = Session(agent_named(agent), path, "s", None, None, None, True)
+    log = agent_named(agent).log.sessions_in.__self__(
+        path
+    )  # its own class, even if the spoiled rows hide whose they are
+    session = Session(agent_named(agent), log, "s", None, None, None, True)
     wants = (events.COMPACTIONS, events.USAGE, events.WORDS, events.EVERYTHING)
     counts = {len(Conversation(session.events(want)).compactions) for want in wants}
     assert len(counts) == 1, f"the fast paths must find what the full parse finds in {path.read_text()}"

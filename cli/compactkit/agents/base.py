@@ -24,8 +24,7 @@ class Parts:
     """A part is None if the agent's package has no such module."""
 
     hook: contract.HookPart | None
-    transcript: contract.TranscriptPart | None
-    logs: contract.LogsPart | None
+    log: contract.LogPart | None
     install: contract.InstallPart | None
     window: contract.WindowPart | None
     checks: contract.ChecksPart | None
@@ -61,10 +60,6 @@ class Agent(Parts):
     """Whether it has no setting for a window, so that only `launch` can apply one."""
     trusts_hooks_by_place = False
     """Whether a hook loses the user's trust when its index in its file changes."""
-    logs_are_line_based = True
-    """Whether a line of a log can be parsed without the others. Not so where each line edits one saved state."""
-    logs_copy_messages = False
-    """Whether a compaction logs the kept messages again, so that only the whole log shows which are copies."""
     compact_command: str | None = None
     """What a user types to compact."""
     compact_takes_focus = False

@@ -1,6 +1,6 @@
 """What each part of an agent must offer. No hook loads this file."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -9,13 +9,12 @@ from compactkit.agents.common.features import Features
 from compactkit.agents.common.hook_runs import HookLog
 from compactkit.agents.common.install import Read, RulesFile, Setup
 from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, Restart
-from compactkit.agents.common.logs import SessionDetails
+from compactkit.agents.common.log import SessionLog
 from compactkit.agents.common.mock_api import HttpRequest, Json, Kind, MockEnv, Reply, ToolCall
 from compactkit.agents.common.window import Explanation
 from compactkit.core.brief.builder import AgentLimits
-from compactkit.core.events import Event, Start
 from compactkit.core.invocation import HookInvocation
-from compactkit.core.jsonl import Log, Row
+from compactkit.core.jsonl import Row
 from compactkit.edits.entries import Entry
 from compactkit.model.context import Context
 
@@ -34,34 +33,20 @@ class StatusLinePart(Protocol):
         """Reads the agent's status on standard input, prints one line, and returns the exit status."""
 
 
-class TranscriptPart(Protocol):
-    """The one reader of the agent's log format."""
+class LogPart(Protocol):
+    """The agent's sessions. Each gives its own events, so no caller knows how they are stored."""
 
-    def recognises(self, row: Row) -> bool: ...
+    def sessions(self, context: Context) -> Iterable[SessionLog]:
+        """Every session, of every repository.
 
-    def read(self, log: Log, want: str) -> Iterator[Event]: ...
+        A store that cannot be listed gives one log whose `describe` says why, so that other agents are still read.
+        """
 
+    def sessions_in(self, path: Path, record: Row) -> Sequence[SessionLog]:
+        """The sessions in a file that the user names, or none if it is not this agent's.
 
-class LogsPart(Protocol):
-    """Where the logs are. `common/logs.py` has defaults for all but `files`."""
-
-    def files(self, context: Context) -> Iterable[Path]:
-        """Every session log, of every repository."""
-
-    def details(self, log: Log, start: Start) -> SessionDetails:
-        """What may have changed since the log began. This runs for every log, so it must read little."""
-
-    def title(self, log: Path, thread: str) -> str | None:
-        """A title that the agent keeps outside the log. The reader yields any other."""
-
-    def companions(self, log: Path) -> Iterable[Path]:
-        """The logs of a session's subagents, and tool output that it saved separately."""
-
-    def searchable(self, line: bytes) -> bytes:
-        """The line, less any part that only repeats the rest."""
-
-    def folder_name(self, root: Path) -> str | None:
-        """The folder that holds a repository's logs, for logs that do not name their project."""
+        `record` is empty at first. If no agent knows the file by itself, all are shown each of its first JSON records.
+        """
 
 
 class InstallPart(Protocol):

@@ -90,7 +90,9 @@ def _every_session(context: Context, name: str | None) -> tuple[list[Session], l
     searched, skipped = select(context, [], everywhere=False, agents=[])
     if name:
         named = sessions.find(context, name)
-        if not any(session.path.resolve() == named.path.resolve() for session in searched):
+        if not any(
+            (session.path.resolve(), session.log.key) == (named.path.resolve(), named.log.key) for session in searched
+        ):
             searched.append(named)
     if not (searched or skipped):
         fix = "Run this in a repository where an agent has worked, or name a log with --session."
@@ -132,8 +134,8 @@ def _as_json(match: Match, layout: Layout) -> dict[str, Any]:
         "time": passage.time,
         "file": passage.file,
         "line": passage.line,
-        "session": passage.log.id,
-        "agent": passage.log.agent.name,
+        "session": passage.session.id,
+        "agent": passage.session.agent.name,
         "open": layout.command(passage),
         "rewound": match.was_rewound,
         "exchange": exchange if match.before or match.after else None,
@@ -141,4 +143,4 @@ def _as_json(match: Match, layout: Layout) -> dict[str, Any]:
 
 
 def _turns(turns: Sequence[Turn]) -> list[dict[str, Any]]:
-    return [{"role": turn.role, "text": turn.text, "file": turn.file, "line": turn.line} for turn in turns]
+    return [{"role": turn.role, "text": turn.text, "file": turn.source.file, "line": turn.line} for turn in turns]

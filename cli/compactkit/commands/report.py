@@ -1,7 +1,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -18,8 +18,8 @@ from compactkit.report import data
 from compactkit.report.loops import add_refills
 from compactkit.report.scan import Report, scan
 from compactkit.report.setups import add_setups
-from compactkit.sessions import readable
 from compactkit.sessions.selection import select
+from compactkit.sessions.session import logs_in
 
 _GROUP_AND_OTHERS = 0o077
 
@@ -34,7 +34,7 @@ def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> dat
 @click.command()
 @paths_argument
 @all_option
-@click.option("--agent", "agents", multiple=True, type=agent_choice("transcript"), help="Only this agent. Repeatable.")
+@click.option("--agent", "agents", multiple=True, type=agent_choice("log"), help="Only this agent. Repeatable.")
 @click.option("--since", metavar="WHEN", callback=_since, help="Such as 12h, 7d, today or 2026-12-01.")
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print one row per event as CSV.")
@@ -99,7 +99,10 @@ def _refuse_to_overwrite(path: Path) -> None:
     from compactkit.report.page import is_page
 
     if path.is_file() and path.stat().st_size and not is_page(path):
-        what = "a session log" if any(readable([path])) else "a file that is not a compactkit report"
+        what = "a file that is not a compactkit report"
+        with suppress(UserError):
+            logs_in(path)
+            what = "a session log"
         fix = "Name the page right after --html, as in `--html report.html`."
         raise UserError(f"the page would overwrite {what}", fix, path)
 

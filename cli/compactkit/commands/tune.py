@@ -27,7 +27,7 @@ _TITLES = ("window", "compacts at", "compactions", "mean context", "weighted inp
 @click.command()
 @paths_argument
 @all_option
-@click.option("--agent", "name", type=agent_choice("transcript"), help="Default: the agent with the most sessions.")
+@click.option("--agent", "name", type=agent_choice("log"), help="Default: the agent with the most sessions.")
 @click.option(
     "--trigger", type=click.IntRange(1000), metavar="TOKENS", help="Also replay compacting at exactly this size."
 )

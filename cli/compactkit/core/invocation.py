@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from compactkit.core import checkpoint, claims, platform, rest, state
@@ -15,8 +15,8 @@ from compactkit.core.brief.pins import LISTED, Pins
 from compactkit.core.brief.work import WorkState
 from compactkit.core.checkpoint import Reader
 from compactkit.core.conversation import Conversation
-from compactkit.core.events import Message
-from compactkit.core.jsonl import Row, string
+from compactkit.core.events import WORDS, Event, Message
+from compactkit.core.jsonl import Log, Row, string
 from compactkit.core.project import FOLDER, Options, Rules
 
 PIN_EVENT, SUBAGENT_EVENT = "pin", "subagent"
@@ -37,6 +37,8 @@ class HookInvocation:
         self.faults: list[Exception] = []
         self.shell_session = ""
         """The id by which `OWN_RECALL` would find the session in the agent's shell, if that is known."""
+        self.session_key = ""
+        """The session's id, where its log is a store of many sessions. The reader must then select that one."""
         self.sent = ""
         self.lacks: list[str] = []
         """What the brief that was sent should have held and did not."""
@@ -100,10 +102,18 @@ class HookInvocation:
         return conversation
 
     def _read(self, read: Reader, log: str, subagent: str | None) -> Conversation:
+        if self.session_key:  # only a file of lines has checkpoints, and a size that tells how long it takes to read
+            return Conversation(self._until_a_fault(read, log), subagent)
         if os.path.getsize(log) > MAX_LOG_BYTES:
             self.faults.append(ValueError(f"the session log is over the limit of {MAX_LOG_BYTES >> 30} GiB"))
             return Conversation((), subagent)
         return checkpoint.read_conversation(read, log, subagent, self.faults)
+
+    def _until_a_fault(self, read: Reader, log: str) -> Iterator[Event]:
+        try:
+            yield from read(Log(log), WORDS)
+        except Exception as error:
+            self.faults.append(error)
 
     def prepare(self, limits: AgentLimits, log: str, load: Callable[[], Conversation]) -> Brief:
         work = WorkState(self.root, self.field("cwd"))  # first, so that git runs while the log is read
@@ -115,7 +125,8 @@ class HookInvocation:
         self.faults += (ValueError(f"{name}: {fault}") for name, fault in rules.faults.items())
         work.gather(conversation)
         work.include(options)
-        brief = Brief(rules, conversation, work, limits, _how_to_recall(log, self.shell_session), options.history)
+        recall = _how_to_recall(log, self.session_key, self.shell_session)
+        brief = Brief(rules, conversation, work, limits, recall, options.history)
         if self._log_problem:
             brief.content.lacks.append(self._log_problem)
         return brief
@@ -173,15 +184,16 @@ class HookInvocation:
             state.record(os.environ, self.root, state.ERROR, agent=self.agent, message=message)
 
 
-def _how_to_recall(log: str, shell_session: str) -> str:
+def _how_to_recall(log: str, session_key: str, shell_session: str) -> str:
     if not os.path.isfile(log):
         return ""
-    log, program = platform.shell_word(os.path.abspath(log)), _program()
+    session, program = platform.shell_word(session_key or os.path.abspath(log)), _program()
     if not program:
-        return f"To get any of it, search the session's log: {log}"
-    if program == "compactkit" and shell_session and shell_session in log:
+        # A store of many sessions is not for the agent to search: it may hold credentials too.
+        return "" if session_key else f"To get any of it, search the session's log: {session}"
+    if program == "compactkit" and shell_session and shell_session in session:
         return f'To get any of it, run: `{OWN_RECALL} "WORDS"`'
-    return f'To get any of it, run: `{program} recall "WORDS" --session {log}`'
+    return f'To get any of it, run: `{program} recall "WORDS" --session {session}`'
 
 
 def _program() -> str | None:

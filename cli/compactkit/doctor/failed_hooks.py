@@ -11,12 +11,12 @@ from compactkit.agents.base import Agent
 from compactkit.agents.common.checks import Finding, info, warning
 from compactkit.agents.common.hook_files import Hook
 from compactkit.agents.common.hook_runs import HookLog, HookRun
+from compactkit.agents.common.log import FullLog
 from compactkit.core.events import FailedHook
 from compactkit.core.jsonl import Log
 from compactkit.core.text import counted
 from compactkit.masking import masked
 from compactkit.model.context import Context
-from compactkit.sessions.session import FullLog
 
 _MAX_LOGS_SEARCHED = 1_000
 _MAX_SESSIONS = 20
@@ -65,10 +65,10 @@ def _recent_runs(context: Context, agent: Agent, part: HookLog) -> list[HookRun]
 
 def _recent_logs(context: Context, agent: Agent) -> Iterator[Log]:
     """The end of each log, the newest first. Subagents' logs come last, and get the bytes that are left."""
-    newest = sessions.readable(sessions.files(context, [agent])[:_MAX_LOGS_SEARCHED])
+    newest = sessions.readable(sessions.logs_of(context, [agent])[:_MAX_LOGS_SEARCHED])
     ours = (session for session in newest if not session.subagent and sessions.belongs(session, context))
     recent = list(islice(ours, _MAX_SESSIONS))
-    of_subagents = (path for session in recent for path in session.companions() if path.suffix == ".jsonl")
+    of_subagents = (log.path for session in recent for log in session.log.subagents())
     bytes_left = _MAX_BYTES
     for path in chain((session.path for session in recent), of_subagents):
         size = path.stat().st_size

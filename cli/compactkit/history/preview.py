@@ -14,6 +14,7 @@ def preview(context: Context, session: Session | None) -> HookInvocation:
     call = HookInvocation("", "brief", str(context.root), {})
     if session:
         limits = session.agent.hook.LIMITS if session.agent.hook else _NO_HOOK
+        call.session_key = session.log.key
         call.send(call.prepare(limits, str(session.path), session.conversation))
     else:
         call.send(call.prepare(_NO_HOOK, "", lambda: Conversation(())))

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
+from compactkit.agents.common.log import SessionLog
 from compactkit.core import events as ev
 from compactkit.report.scan import Refill, Report, Thread, seconds
 from compactkit.report.words import short_line
@@ -59,11 +59,11 @@ def find_loop(thread: Thread) -> Loop | None:
 def add_refills(report: Report) -> None:
     """Reads the logs that hold a loop again, this time with their tool traffic."""
     threads: dict[Session, list[Thread]] = defaultdict(list)
-    loops: dict[Path, list[Loop]] = defaultdict(list)
+    loops: dict[SessionLog, list[Loop]] = defaultdict(list)
     for thread in report.threads:
         if loop := find_loop(thread):
             threads[thread.session].append(thread)
-            loops[thread.session.path].append(loop)
+            loops[thread.session.log].append(loop)
     results = read_each(list(threads), partial(_refills_of, loops))
     for looping, refills in zip(threads.values(), results, strict=True):
         if not isinstance(refills, Skipped):  # the log has gone since the first reading
@@ -81,8 +81,8 @@ def _place(event: ev.Compaction) -> _Place:
     return event.subagent, event.id, event.time
 
 
-def _refills_of(loops: Mapping[Path, list[Loop]], session: Session) -> list[list[Refill]]:
-    tallies = {loop.starts[0][0]: _Tally(loop, session) for loop in loops[session.path]}
+def _refills_of(loops: Mapping[SessionLog, list[Loop]], session: Session) -> list[list[Refill]]:
+    tallies = {loop.starts[0][0]: _Tally(loop, session) for loop in loops[session.log]}
     for event in session.unmasked_events(ev.EVERYTHING):
         if event.subagent in tallies and not event.file:
             tallies[event.subagent].take(event)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
+from compactkit.agents.common.log import Unreadable
 from compactkit.core.errors import UserError
 from compactkit.core.events import COMPACTIONS, USAGE, Compaction, Title, Usage
 from compactkit.model.times import parse_time
 from compactkit.report.words import short_line
-from compactkit.sessions import Session, modified
+from compactkit.sessions import Session
 from compactkit.sessions.many import Progress, read_each
 from compactkit.sessions.naming import project_of, title_of
 from compactkit.sessions.selection import Skipped
@@ -152,7 +153,7 @@ def _last_used(threads: list[Thread]) -> float:
     """Copying a log changes the file's time, so that counts only if no request in the log has a time."""
     requests = [seconds(thread.last_request.time) for thread in threads if thread.last_request]
     if not any(requests):
-        return modified(threads[0].session.path)
+        return threads[0].session.log.modified()
     return max(thread.last_active for thread in threads)
 
 
@@ -167,11 +168,10 @@ def _is_new(session: Session, event: Compaction, seen: set[object]) -> bool:
 def _threads(session: Session, sizes: bool, text: bool) -> list[Thread]:
     if not session.shows_compactions:
         raise UserError("this kind of transcript does not record compactions", "Name another log.", session.path)
-    log = session.log()
     threads: dict[str | None, Thread] = defaultdict(lambda: Thread(session, session.subagent))
     main_thread = threads[None]
     titles: list[Title] = []
-    for event in session.events(USAGE if sizes else COMPACTIONS, log, with_summaries=text):
+    for event in session.events(USAGE if sizes else COMPACTIONS, with_summaries=text):
         if isinstance(event, Usage):
             thread = threads[event.subagent]
             thread.last_request = event
@@ -185,6 +185,8 @@ def _threads(session: Session, sizes: bool, text: bool) -> list[Thread]:
             events.append(event)
         elif isinstance(event, Title) and event.text.strip():
             titles.append(event)
+        elif isinstance(event, Unreadable):
+            main_thread.unreadable_lines = event.records
     title = short_line(title_of(session, titles), _TITLE_WIDTH)
     branch = short_line(session.branch, _TITLE_WIDTH)
     for subagent, thread in threads.items():
@@ -193,14 +195,13 @@ def _threads(session: Session, sizes: bool, text: bool) -> list[Thread]:
         _forget_text(thread.events, text)
         thread.moments = _moments(session, thread.events)
         thread.events.sort(key=thread.moments.__getitem__)
-    main_thread.unreadable_lines = log.damaged + log.oversized
     return list(threads.values())
 
 
 def _moments(session: Session, events: list[Compaction]) -> dict[Compaction, float]:
     """An event without a time stays next to the one before it. In a log without times, all take the file's."""
     times = [seconds(event.time) for event in events]
-    moment = next(filter(None, times), 0) or seconds(session.started) or modified(session.path)
+    moment = next(filter(None, times), 0) or seconds(session.started) or session.log.modified()
     moments = {}
     for event, time in zip(events, times, strict=True):
         moment = time or moment

@@ -6,13 +6,13 @@ from functools import cache, partial
 from pathlib import Path
 
 from compactkit.agents.base import Agent
+from compactkit.agents.common.log import modified
 from compactkit.core.errors import UserError
 from compactkit.core.repository import find_root
 from compactkit.model.context import Context
 from compactkit.model.scope import Scope, configured_scopes
 from compactkit.model.tokens import MIN_WINDOW, Percent
 from compactkit.report.scan import Overrun, Report, Thread, seconds
-from compactkit.sessions import modified
 
 _FAR_PAST = 1.25
 """One large tool result can take a session a little past its window."""
@@ -75,7 +75,7 @@ def _window(
 
 def _overrun(thread: Thread, window: int, file: Path) -> Overrun | None:
     set_at = modified(file)
-    if modified(thread.session.path) < set_at:
+    if thread.session.log.modified() < set_at:
         return None
     # If the log was written to since and none of its times is as late, they are from another clock.
     peak = _peak(thread, since=set_at if thread.last_active >= set_at else 0)

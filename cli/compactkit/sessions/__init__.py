@@ -6,23 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from compactkit.agents.base import Agent
+from compactkit.agents.common.log import SessionLog
 from compactkit.agents.registry import all_agents, sole_caller
 from compactkit.core.errors import UserError
 from compactkit.core.platform import spelled_as_on_disk
 from compactkit.core.repository import find_root
 from compactkit.model.context import Context
-from compactkit.sessions.session import Session, identify
+from compactkit.sessions.session import Session, describe, identify
 
 __all__ = [
     "Session",
     "belongs",
     "calling_agents",
     "current",
-    "files",
     "find",
     "identify",
     "latest",
-    "modified",
+    "logs_of",
     "of_repository",
     "own",
     "readable",
@@ -34,27 +34,17 @@ _LOG_SUFFIXES = (".jsonl", ".json", ".zst")
 _MAX_LISTED = 5
 
 
-def files(context: Context, agents: Iterable[Agent] = ()) -> list[Path]:
+def logs_of(context: Context, agents: Iterable[Agent] = ()) -> list[tuple[Agent, SessionLog]]:
     """The logs of these agents, or of all, for every repository. The newest first."""
-    paths: list[Path] = []
-    for agent in agents or all_agents():
-        if agent.logs:
-            paths += agent.logs.files(context)
-    return sorted(paths, key=modified, reverse=True)
+    logs = [(agent, log) for agent in agents or all_agents() if agent.log for log in agent.log.sessions(context)]
+    return sorted(logs, key=lambda pair: pair[1].modified(), reverse=True)
 
 
-def modified(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0
-
-
-def readable(paths: Iterable[Path]) -> Iterator[Session]:
-    """The sessions in these files, skipping any file that is not a readable log."""
-    for path in paths:
+def readable(logs: Iterable[tuple[Agent, SessionLog]]) -> Iterator[Session]:
+    """The sessions in these logs, skipping any log that cannot be read."""
+    for agent, log in logs:
         try:
-            yield identify(path)
+            yield describe(agent, log)
         except UserError:
             continue
 
@@ -67,8 +57,7 @@ def belongs(session: Session, context: Context) -> bool:
         # A worktree or a submodule has a `.git` file. A `.git` folder marks a separate repository.
         nested = any(os.path.isdir(folder / ".git") for folder in subfolders)
         return os.path.isabs(session.cwd) and cwd.is_relative_to(context.root) and not nested
-    logs = session.agent.logs
-    return logs is not None and logs.folder_name(context.root) in session.path.parts
+    return session.log.is_filed_under(context.root)
 
 
 def _real_folder(cwd: str, root: Path) -> Path:
@@ -88,7 +77,7 @@ def root_of(session: Session, context: Context) -> Path:
 
 def of_repository(context: Context, agents: Iterable[Agent] = ()) -> Iterator[Session]:
     """Main sessions only, the newest first."""
-    for session in readable(files(context, agents)):
+    for session in readable(logs_of(context, agents)):
         if not session.subagent and belongs(session, context):
             yield session
 
@@ -135,7 +124,7 @@ def _is_same(session: Session, other: Session) -> bool:
 def _innermost_caller(context: Context) -> Session | None:
     """Of nested agents, the innermost has written to its log last."""
     callers = [_callers_session(context, agent, value) for agent, value in calling_agents(context).items()]
-    return max(filter(None, callers), key=lambda session: modified(session.path), default=None)
+    return max(filter(None, callers), key=lambda session: session.log.modified(), default=None)
 
 
 def _callers_session(context: Context, agent: Agent, value: str) -> Session | None:
@@ -144,7 +133,7 @@ def _callers_session(context: Context, agent: Agent, value: str) -> Session | No
 
 
 def _session_with_id(context: Context, agent: Agent, value: str) -> Session | None:
-    named_for_it = [path for path in files(context, [agent]) if value in path.parent.name or path.stem.endswith(value)]
+    named_for_it = [(agent, log) for _, log in logs_of(context, [agent]) if log.may_have_id(value)]
     return next((session for session in readable(named_for_it) if value == (session.subagent or session.id)), None)
 
 
@@ -163,14 +152,14 @@ def find(context: Context, name: str | None) -> Session:
 def _with_parent(context: Context, session: Session) -> Session:
     if not session.subagent:
         return session
-    logs = readable(files(context, [session.agent]))
+    logs = readable(logs_of(context, [session.agent]))
     return replace(session, parent=next((log for log in logs if log.id == session.id and not log.subagent), None))
 
 
 def _find_by_id(context: Context, name: str) -> Session:
     prefix = name.lower()
     matches: dict[str, Session] = {}
-    for session in readable(files(context)):
+    for session in readable(logs_of(context)):
         session_id = (session.subagent or session.id).lower()
         if session_id.startswith(prefix):
             matches.setdefault(session_id, session)  # of two logs with one id, the newer wins

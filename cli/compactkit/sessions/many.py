@@ -1,6 +1,5 @@
 """Reads many logs, in several processes if they are large."""
 
-import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -25,14 +24,17 @@ _MIN_CHUNKS = 32
 
 
 def read_each(
-    sessions: Sequence[Session], read: Callable[[Session], Result], progress: Progress | None = None
+    sessions: Sequence[Session],
+    read: Callable[[Session], Result],
+    progress: Progress | None = None,
+    max_workers: int = _MAX_WORKERS,
 ) -> Iterator[Result | Skipped]:
-    """Yields each session's result, in order. `read` may run in another process, so it must be picklable."""
-    sizes = [os.path.getsize(session.path) if session.path.exists() else 0 for session in sessions]
+    """Yields each session's result, in order. With several workers, `read` must be picklable."""
+    sizes = [session.log.size() for session in sessions]
     total = sum(sizes)
     is_large = total >= _LARGE_BYTES
     read_or_skip = partial(_read_or_skip, read)
-    workers = min(_MAX_WORKERS, usable_cores(), len(sessions))
+    workers = min(max_workers, usable_cores(), len(sessions))
     with ExitStack() as stack:
         results: Iterator[Result | Skipped] = map(read_or_skip, sessions)
         if is_large and workers > 1:

@@ -7,9 +7,9 @@ from functools import lru_cache
 from compactkit.core import events as ev
 from compactkit.core.repository import find_root, main_checkout
 from compactkit.masking import masked
-from compactkit.sessions.session import Head, Session
+from compactkit.sessions.session import Session
 
-_OPENING_LINES = 2_000
+_OPENING_RECORDS = 2_000
 """How far into a log its first prompt is looked for."""
 _LONGEST_TITLE = 2_000
 """Far more than is ever shown, so that the cut splits no secret in what is."""
@@ -23,8 +23,7 @@ def title_of(session: Session, logged: list[ev.Title]) -> str | None:
     """Masked, and of any length. `logged` holds the titles among the session's events."""
     if titles := [title for title in logged if title.is_users] or logged:
         return titles[-1].text
-    logs = session.agent.logs
-    title = (logs and logs.title(session.path, session.subagent or session.id)) or _first_prompt(session)
+    title = session.log.title(session.subagent or session.id) or _first_prompt(session)
     # Nothing comes before a first prompt that could label a secret, so the rest of the log need not be read.
     return title and masked(title.strip()[:_LONGEST_TITLE])
 
@@ -33,7 +32,7 @@ def _first_prompt(session: Session) -> str | None:
     """The first message that set the agent to work, or else the first command."""
     commands = []
     prompt = None
-    for event in session.unmasked_events(ev.WORDS, Head(str(session.path), _OPENING_LINES)):
+    for event in session.unmasked_events(ev.WORDS, _OPENING_RECORDS):
         if not isinstance(event, ev.Message) or event.subagent or not event.text.strip():
             continue
         if event.role == ev.COMMAND:

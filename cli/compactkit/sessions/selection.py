@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from compactkit import sessions
 from compactkit.agents.base import Agent
 from compactkit.core.errors import UserError
 from compactkit.model.context import Context
-from compactkit.sessions import Session
+from compactkit.sessions.session import Session, describe, logs_in
 
 
 @dataclass(frozen=True)
@@ -18,21 +19,31 @@ class Skipped:
     reason: str
 
 
+@contextmanager
+def skipping(file: Path, skipped: list[Skipped]) -> Iterator[None]:
+    """Notes, once, that the file cannot be read, and goes on."""
+    try:
+        yield
+    except UserError as error:
+        if (skip := Skipped(file, error.cause)) not in skipped:
+            skipped.append(skip)
+
+
 def select(
     context: Context, paths: Sequence[Path], everywhere: bool, agents: Sequence[Agent]
 ) -> tuple[list[Session], list[Skipped]]:
     """The files and folders named, or else the agents' own logs of this repository or of all. The oldest first."""
     skipped: list[Skipped] = []
-    files = [] if paths else sessions.files(context, agents)
+    logs = [] if paths else sessions.logs_of(context, agents)
     for path in paths:
-        files += _files_in(path, skipped)
-    by_real_path = {os.path.realpath(file): file for file in files}
+        for file in _files_in(path, skipped):
+            with skipping(file, skipped):
+                logs += logs_in(file)
+    by_real_place = {(os.path.realpath(log.path), log.key): (agent, log) for agent, log in logs}
     identified: list[Session] = []
-    for file in by_real_path.values():
-        try:
-            identified.append(sessions.identify(file))
-        except UserError as error:
-            skipped.append(Skipped(file, error.cause))
+    for agent, log in by_real_place.values():
+        with skipping(log.path, skipped):
+            identified.append(describe(agent, log))
     identified = _with_their_parents_folders(identified)
     selected = [session for session in identified if not agents or session.agent in agents]
     if not (paths or everywhere):
@@ -42,7 +53,7 @@ def select(
         other_folders = {session.path.parent for session in identified} - our_folders
         skipped = [skip for skip in skipped if skip.file.parent not in other_folders]
     # A fork repeats its parent's records. Oldest first, they are credited to the parent.
-    selected.sort(key=lambda session: (session.started or "", sessions.modified(session.path)))
+    selected.sort(key=lambda session: (session.started or "", session.log.modified()))
     return selected, skipped
 
 

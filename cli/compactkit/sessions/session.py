@@ -1,47 +1,20 @@
-"""One session log, and how its content shows which agent wrote it."""
+"""One session, whose text comes out masked, and how a file's content shows which agent wrote it."""
 
-import io
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from typing import IO, Any
-
-import orjson
 
 from compactkit.agents.base import Agent, required
-from compactkit.agents.common.logs import details as default_details
+from compactkit.agents.common.log import SessionLog, explain_read_errors, first_records, require_content
 from compactkit.agents.registry import having
 from compactkit.core.conversation import Conversation
 from compactkit.core.errors import UserError
-from compactkit.core.events import COMPACTIONS, EVERYTHING, USAGE, WORDS, Event, Message, Start, Usage
-from compactkit.core.jsonl import Log
+from compactkit.core.events import EVERYTHING, USAGE, WORDS, Event, Message, Usage
+from compactkit.core.jsonl import Row
 from compactkit.masking import Masker, masked
 from compactkit.sessions.masking import learn_secrets, masked_events
-
-_HEAD_LINES = 200
-"""How many lines are read to identify a log."""
-_HEAD_BUFFER_BYTES = 16 * 1024
-_ZSTD_BUFFER_BYTES = 256 * 1024
-_MAX_ORJSON_BYTES = 4 * 1024 * 1024
-"""orjson allocates many times the size of its input, so longer lines go to the standard parser."""
-
-
-class FullLog(Log):
-    """A log read with orjson and zstandard, which the hook may not import."""
-
-    def open(self) -> IO[bytes]:
-        if not self.path.lower().endswith(".zst"):
-            return super().open()
-        import zstandard
-
-        reader = zstandard.ZstdDecompressor().stream_reader(super().open(), read_across_frames=True)
-        return io.BufferedReader(reader, _ZSTD_BUFFER_BYTES)
-
-    def loads(self, data: bytes) -> Any:
-        return orjson.loads(data) if len(data) < _MAX_ORJSON_BYTES else super().loads(data)
 
 
 @dataclass(frozen=True)
@@ -49,7 +22,7 @@ class Session:
     """Its text comes out with secrets masked, unless it `is_own`."""
 
     agent: Agent
-    path: Path
+    log: SessionLog
     id: str
     subagent: str | None
     cwd: str | None
@@ -64,17 +37,17 @@ class Session:
     parent: "Session | None" = field(default=None, compare=False)
     """For a subagent, the session whose secrets it may have been told."""
 
-    def log(self) -> Log:
-        return FullLog(str(self.path))
+    @property
+    def path(self) -> Path:
+        """The file that holds it, perhaps with other sessions."""
+        return self.log.path
 
-    def events(
-        self, want: str, log: Log | None = None, *, without: Collection[str] = (), with_summaries: bool = False
-    ) -> Iterator[Event]:
+    def events(self, want: str, *, without: Collection[str] = (), with_summaries: bool = False) -> Iterator[Event]:
         """Masking is slow, so a caller gets only the text that it asks for.
 
         Messages in the roles `without` are left out. COMPACTIONS and USAGE give summaries only `with_summaries`.
         """
-        events = self.unmasked_events(want, log)
+        events = self.unmasked_events(want)
         if without:
             events = (event for event in events if not (isinstance(event, Message) and event.role in without))
         if self.is_own:
@@ -84,10 +57,10 @@ class Session:
             events = (event for event in events if not isinstance(event, Message))
         return masked_events(events, self.masker if has_text else Masker(), with_summaries=has_text)
 
-    def unmasked_events(self, want: str, log: Log | None = None) -> Iterator[Event]:
+    def unmasked_events(self, want: str, max_records: int | None = None) -> Iterator[Event]:
         """For counting and ranking only. Any text that is then shown must first go through `mask`, uncut."""
         with explain_read_errors(self.path):
-            yield from required(self.agent.transcript).read(log or self.log(), want)
+            yield from self.log.events(want, max_records)
 
     def mask(self, text: str) -> str:
         return text if self.is_own or not text else self.masker(text)
@@ -102,13 +75,9 @@ class Session:
             learn_secrets(self.unmasked_events(WORDS), masker)
         return masker
 
-    def companion(self, path: Path) -> "Session":
-        """The log of one of its subagents."""
-        return replace(identify(path), is_own=self.is_own, parent=self)
-
-    def companions(self) -> list[Path]:
-        """The logs of its subagents, and tool output that it saved separately."""
-        return sorted(self.agent.logs.companions(self.path)) if self.agent.logs else []
+    def subagent_in(self, log: SessionLog) -> "Session":
+        """`log` is one of `self.log.subagents()`."""
+        return replace(describe(self.agent, log), is_own=self.is_own, parent=self)
 
     def conversation(self) -> Conversation:
         return Conversation(self.events(WORDS))
@@ -122,18 +91,14 @@ class Session:
         return last
 
 
-def identify(path: Path) -> Session:
-    """Raises UserError for a file that is not a readable session log."""
-    with explain_read_errors(path):
-        agent = _agent_of(path)
-        events = islice(required(agent.transcript).read(Head(str(path)), COMPACTIONS), _HEAD_LINES)
-        start = next((event for event in events if isinstance(event, Start)), Start(None, None))
-        details = agent.logs.details if agent.logs else default_details
-        now = details(Head(str(path)), start)
+def describe(agent: Agent, log: SessionLog) -> Session:
+    """Raises UserError if the log cannot be read."""
+    with explain_read_errors(log.path):
+        start, now = log.describe()
     return Session(
         agent,
-        path,
-        id=start.session or now.id or path.name.split(".")[0],
+        log,
+        id=start.session or now.id or log.key or log.path.name.split(".")[0],
         subagent=start.owner,
         cwd=now.cwd,
         started=start.time,
@@ -143,45 +108,30 @@ def identify(path: Path) -> Session:
     )
 
 
-class Head(FullLog):
-    """The first lines of a log that are not blank."""
+def logs_in(path: Path) -> list[tuple[Agent, SessionLog]]:
+    """Raises UserError for a file that holds no session."""
+    agents = having("log")
 
-    buffer = _HEAD_BUFFER_BYTES
-
-    def __init__(self, path: str, max_lines: int = _HEAD_LINES) -> None:
-        super().__init__(path)
-        self.max_lines = max_lines
-
-    def lines(self) -> Iterator[bytes]:
-        return islice((line for line in super().lines() if not line.isspace()), self.max_lines)
-
-
-def _agent_of(path: Path) -> Agent:
-    if not path.is_file():
-        raise UserError("not a regular file" if path.exists() else "no such file", "Name a session log.", path)
-    agents = having("transcript")
-    log = Head(str(path))
-    document = log.document()
-    rows = [document] if document else log.rows()
-    for row in rows:
+    def recognised(record: Row) -> list[tuple[Agent, SessionLog]]:
         for agent in agents:
-            if required(agent.transcript).recognises(row):
-                return agent
-    cause = "not a session log of a known agent" if path.stat().st_size else "the file is empty"
-    raise UserError(cause, f"Name a log of one of: {', '.join(agent.name for agent in agents)}.", path)
+            if logs := required(agent.log).sessions_in(path, record):
+                return [(agent, log) for log in logs]
+        return []
+
+    with explain_read_errors(path):
+        require_content(path)
+        if found := recognised({}):
+            return found
+        for record in first_records(path):
+            if found := recognised(record):
+                return found
+    fix = f"Name a log of one of: {', '.join(agent.name for agent in agents)}."
+    raise UserError("not a session log of a known agent", fix, path)
 
 
-@contextmanager
-def explain_read_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UserError(f"cannot read the file: {error.strerror}", "Check its permissions.", path) from error
-    except MemoryError as error:
-        fix = "Allow more memory: reading a line takes four times its length."
-        raise UserError("memory ran out while reading it", fix, path) from error
-    except Exception as error:
-        is_zstd_error = type(error).__name__ == "ZstdError"  # by name, since zstandard is imported only if needed
-        if not (isinstance(error, ValueError | RecursionError) or is_zstd_error):
-            raise
-        raise UserError(f"cannot read the file: {error}", "Name a whole session log.", path) from error
+def identify(path: Path) -> Session:
+    """The one session in this file."""
+    found = logs_in(path)
+    if len(found) > 1:
+        raise UserError(f"the file holds {len(found):,} sessions", "Give an id from `compactkit report --json`.", path)
+    return describe(*found[0])

@@ -17,14 +17,13 @@ class Claude(Agent):
 AGENT = Claude()
 
 if TYPE_CHECKING:
-    from compactkit.agents.claude import checks, hook, install, launch, logs, mock_api, statusline, transcript, window
+    from compactkit.agents.claude import checks, hook, install, launch, log, mock_api, statusline, window
 
     AGENT.checks = checks
     AGENT.hook = hook
     AGENT.install = install
     AGENT.launch = launch
-    AGENT.logs = logs
+    AGENT.log = log
     AGENT.mock_api = mock_api
     AGENT.statusline = statusline
-    AGENT.transcript = transcript
     AGENT.window = window

@@ -17,13 +17,12 @@ class Codex(Agent):
 AGENT = Codex()
 
 if TYPE_CHECKING:
-    from compactkit.agents.codex import checks, hook, install, launch, logs, mock_api, transcript, window
+    from compactkit.agents.codex import checks, hook, install, launch, log, mock_api, window
 
     AGENT.checks = checks
     AGENT.hook = hook
     AGENT.install = install
     AGENT.launch = launch
-    AGENT.logs = logs
+    AGENT.log = log
     AGENT.mock_api = mock_api
-    AGENT.transcript = transcript
     AGENT.window = window

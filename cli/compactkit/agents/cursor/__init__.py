@@ -12,11 +12,10 @@ class Cursor(Agent):
 AGENT = Cursor()
 
 if TYPE_CHECKING:
-    from compactkit.agents.cursor import checks, hook, install, launch, logs, transcript
+    from compactkit.agents.cursor import checks, hook, install, launch, log
 
     AGENT.checks = checks
     AGENT.hook = hook
     AGENT.install = install
     AGENT.launch = launch
-    AGENT.logs = logs
-    AGENT.transcript = transcript
+    AGENT.log = log

@@ -6,7 +6,6 @@ from compactkit.agents.base import TYPE_CHECKING, Agent
 class Gemini(Agent):
     name = "gemini"
     title = "Gemini CLI"
-    logs_copy_messages = True
     program = "gemini"
     package = "@google/gemini-cli"
     tested = "0.72.0"
@@ -18,13 +17,12 @@ class Gemini(Agent):
 AGENT = Gemini()
 
 if TYPE_CHECKING:
-    from compactkit.agents.gemini import checks, hook, install, launch, logs, mock_api, transcript, window
+    from compactkit.agents.gemini import checks, hook, install, launch, log, mock_api, window
 
     AGENT.checks = checks
     AGENT.hook = hook
     AGENT.install = install
     AGENT.launch = launch
-    AGENT.logs = logs
+    AGENT.log = log
     AGENT.mock_api = mock_api
-    AGENT.transcript = transcript
     AGENT.window = window

@@ -11,7 +11,6 @@ class Pi(Agent):
 AGENT = Pi()
 
 if TYPE_CHECKING:
-    from compactkit.agents.pi import logs, transcript
+    from compactkit.agents.pi import log
 
-    AGENT.logs = logs
-    AGENT.transcript = transcript
+    AGENT.log = log

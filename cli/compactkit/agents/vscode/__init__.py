@@ -6,7 +6,6 @@ from compactkit.agents.base import TYPE_CHECKING, Agent
 class VsCode(Agent):
     name = "vscode"
     title = "VS Code"
-    logs_are_line_based = False
     tested = "1.139.1"
     mistaken_for = "copilot"
     compact_command = "/compact"
@@ -15,11 +14,10 @@ class VsCode(Agent):
 AGENT = VsCode()
 
 if TYPE_CHECKING:
-    from compactkit.agents.vscode import checks, hook, install, logs, transcript, window
+    from compactkit.agents.vscode import checks, hook, install, log, window
 
     AGENT.checks = checks
     AGENT.hook = hook
     AGENT.install = install
-    AGENT.logs = logs
-    AGENT.transcript = transcript
+    AGENT.log = log
     AGENT.window = window

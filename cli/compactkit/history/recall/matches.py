@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import NamedTuple
 
 from compactkit.core.platform import shell_word
 from compactkit.core.text import one_line, printable
 from compactkit.history.recall.excerpt import excerpt
-from compactkit.history.recall.passages import Passage
+from compactkit.history.recall.passages import Passage, Source
 from compactkit.history.recall.query import parse
 from compactkit.history.recall.search import Results
 from compactkit.history.recall.surroundings import Exchange, Turn
@@ -36,8 +35,8 @@ _LEADING_MATCHES = 2
 """Only these may have the largest size, and only the first may go without its exchange."""
 _SIZES_WITH_EXCHANGE = 3
 
-_Key = tuple[Path, int, str]
-"""Tells one message from another: its file, line and text."""
+_Key = tuple[Source, int, str]
+"""Tells one message from another: its source, line and text."""
 
 
 @dataclass
@@ -53,7 +52,7 @@ class Match:
 
 class Layout:
     def __init__(self, searched: Sequence[Session], names_sessions: bool = False) -> None:
-        self._searched = {session.path: session for session in searched}
+        self._searched = searched
         self._ids = Counter(_own_id(session).lower() for session in searched)
         self._names_sessions = names_sessions
 
@@ -62,8 +61,8 @@ class Layout:
         session = self._session_of(passage)
         name = _own_id(session)
         if self._ids[name.lower()] != 1 or not re.fullmatch(r"\w[\w-]*", name):
-            name = shell_word(str(session.path))
-        place = _place(passage.file, passage.line, session)
+            name = shell_word(session.log.key or str(session.path))
+        place = _place(passage.source, passage.line, session)
         return f"compactkit recall --session {name} --open {shell_word(place)}"
 
     def lines(self, match: Match) -> list[tuple[str, bool]]:
@@ -74,10 +73,10 @@ class Layout:
         session = self._session_of(passage)
 
         def turn_line(turn: Turn) -> tuple[str, bool]:
-            return f"  [{_place(turn.file, turn.line, session)}] {turn.role}: {turn.text}", False
+            return f"  [{_place(turn.source, turn.line, session)}] {turn.role}: {turn.text}", False
 
         title = f" {session.agent.name} session: {self.command(passage)}" if self._names_sessions else ""
-        label = f"[{_place(passage.file, passage.line, session)}] {local_time(passage.time)} {passage.role}"
+        label = f"[{_place(passage.source, passage.line, session)}] {local_time(passage.time)} {passage.role}"
         if match.was_rewound:
             label += " (later rewound)"
         before, after = map(turn_line, match.before), map(turn_line, match.after)
@@ -88,12 +87,12 @@ class Layout:
 
     def _session_of(self, passage: Passage) -> Session:
         if self._names_sessions:
-            return passage.log
-        return next(iter(self._searched.values()))
+            return passage.session
+        return self._searched[0]
 
 
 def uncut(passage: Passage) -> Match:
-    question = Turn("assistant", passage.question, passage.file, passage.line)
+    question = Turn("assistant", passage.question, passage.source, passage.line)
     return Match(passage, passage.text, before=[question] if passage.question else [])
 
 
@@ -154,7 +153,7 @@ class _Cutter:
         match.before = [self._cut_turn(turn, size, keeps_end=turn.role == "assistant") for turn in before]
         match.after = [self._cut_turn(turn, size, keeps_end=False) for turn in after]
         if rest := _not_in(match.text, exchange.quote):
-            continued = Turn(passage.role, f"…{_shortened(rest, size.match).lstrip('…')}", passage.file, passage.line)
+            continued = Turn(passage.role, f"…{_shortened(rest, size.match).lstrip('…')}", passage.source, passage.line)
             match.after.insert(0, continued)
         return match
 
@@ -199,15 +198,17 @@ def _not_in(shown: str, quote: str) -> str:
 
 
 def _key(message: Passage | Turn) -> _Key:
-    return message.file, message.line, message.text
+    return message.source, message.line, message.text
 
 
 def _own_id(session: Session) -> str:
     return session.subagent or session.id
 
 
-def _place(file: Path, line: int, session: Session) -> str:
-    if file == session.path:
+def _place(source: Source, line: int, session: Session) -> str:
+    """What `--open` takes."""
+    if source == (session.path, session.log.key):
         return str(line)
-    is_companion = file.is_relative_to(session.path.with_suffix(""))
-    return f"{file.name if is_companion else file}:{line}"
+    is_in_sessions_folder = source.file.is_relative_to(session.path.with_suffix(""))
+    name = source.key or (source.file.name if is_in_sessions_folder else source.file)
+    return f"{name}:{line}"

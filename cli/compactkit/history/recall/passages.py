@@ -1,20 +1,17 @@
 """Reads the texts that `recall` searches: messages, tool calls and tool output."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+from compactkit.agents.common.log import explain_read_errors
 from compactkit.core import events as ev
 from compactkit.core.dialogue.quote import quote_of
-from compactkit.core.jsonl import MAX_LINE
 from compactkit.sessions import Session
-from compactkit.sessions.session import FullLog, explain_read_errors
 
 HEADING = "compactkit recall:"
-SMALL_LOG = 4_000_000
-"""Bytes. Smaller logs are parsed whole; of larger ones, only the lines that are needed."""
 ROLES = {
     ev.PROMPT: "user",
     ev.INTERJECTION: "user",
@@ -38,6 +35,14 @@ _RECALL_OUTPUT = re.compile(
 )
 
 
+class Source(NamedTuple):
+    """What a line number counts in."""
+
+    file: Path
+    key: str
+    """The session, where the file holds many."""
+
+
 @dataclass(frozen=True)
 class Passage:
     text: str
@@ -45,15 +50,19 @@ class Passage:
     time: str | None
     file: Path
     line: int
-    log: Session
-    """The log that was read. `file` is another one for saved output, and for what a fork inherits."""
+    session: Session
+    """The session that was read. `file` is not its log for saved output, and for what a fork inherits."""
     thread: str | None = None
     """The subagent, where one file holds several."""
     question: str = ""
     """For an answer in a dialog, what the agent asked."""
 
     def masked(self) -> "Passage":
-        return replace(self, text=self.log.mask(self.text), question=self.log.mask(self.question))
+        return replace(self, text=self.session.mask(self.text), question=self.session.mask(self.question))
+
+    @property
+    def source(self) -> Source:
+        return Source(self.file, self.session.log.key)
 
     @property
     def searched(self) -> str:
@@ -64,57 +73,13 @@ class Passage:
         return self.role not in (ROLES[ev.CALL], ROLES[ev.OUTPUT])
 
 
-class PartialLog(FullLog):
-    """Reads only the given lines, if any are given, and the first, which identifies the session."""
-
-    def __init__(
-        self, path: Path | str, numbers: Iterable[int] | None = None, starts: Sequence[int] = (), inherits: bool = True
-    ) -> None:
-        """`starts` holds each line's offset, if they are known. Unless `inherits`, a fork's parent is not read."""
-        super().__init__(str(path))
-        self.numbers = None if numbers is None else {1, *numbers}
-        self.starts = starts
-        self.inherits = inherits
-
-    def lines(self) -> Iterator[bytes]:
-        numbers = self.numbers
-        if numbers is None:
-            return super().lines()
-        if self.starts:
-            return self._seek_to(sorted(number for number in numbers if 0 < number <= len(self.starts)))
-        return (line for line in islice(super().lines(), max(numbers)) if self.line in numbers)
-
-    def sibling(self, path: str) -> FullLog:
-        return FullLog(path) if self.inherits else PartialLog(path, (), inherits=False)
-
-    def _seek_to(self, numbers: list[int]) -> Iterator[bytes]:
-        with self.open() as file:
-            for number in numbers:
-                file.seek(self.starts[number - 1])
-                self.line = number
-                yield file.readline(MAX_LINE)
-
-
-def size(log: Session) -> int:
-    with explain_read_errors(log.path):
-        return log.path.stat().st_size
-
-
-def is_line_based(log: Session) -> bool:
-    """Whether a line can be parsed without the others. Not so in a file that is one JSON document."""
-    with explain_read_errors(log.path):
-        return log.agent.logs_are_line_based and not log.log().document()
-
-
-def read_unmasked(
-    log: Session, lines: Iterable[int] | None = None, starts: Sequence[int] = (), inherits: bool = True
-) -> Iterator[Passage]:
+def read_unmasked(session: Session, inherits: bool) -> Iterator[Passage]:
     """Summaries are left out: a model wrote them, and `show` prints them. So is a fork's parent, unless `inherits`."""
-    for event in log.unmasked_events(ev.EVERYTHING, PartialLog(log.path, lines, starts, inherits)):
+    for event in session.unmasked_events(ev.EVERYTHING):
         if isinstance(event, ev.Message) and (inherits or not event.file) and not _is_a_search(event):
-            file = Path(event.file) if event.file else log.path
+            file = Path(event.file) if event.file else session.path
             role = role_of(event)
-            yield Passage(event.text, role, event.time, file, event.line, log, event.subagent, quote_of(event))
+            yield Passage(event.text, role, event.time, file, event.line, session, event.subagent, quote_of(event))
 
 
 def role_of(message: ev.Message) -> str:
@@ -122,10 +87,10 @@ def role_of(message: ev.Message) -> str:
     return ROLES[message.role if message.may_pin else ev.OUTPUT]
 
 
-def unmasked_output(path: Path, log: Session) -> Passage:
+def unmasked_output(path: Path, session: Session) -> Passage:
     """A file of tool output, as one passage."""
     with explain_read_errors(path), path.open(encoding="utf-8", errors="replace") as file:
-        return Passage(file.read(_MAX_SAVED_OUTPUT), ROLES[ev.OUTPUT], None, path, 1, log)
+        return Passage(file.read(_MAX_SAVED_OUTPUT), ROLES[ev.OUTPUT], None, path, 1, session)
 
 
 def _is_a_search(message: ev.Message) -> bool:

@@ -1,6 +1,5 @@
 """A search query: which texts match it, and how well."""
 
-import json
 import math
 import re
 from collections.abc import Sequence
@@ -21,7 +20,7 @@ _END_OF_COLOUR_CODE = r"[\d\[]m"
 _K1 = 1.2
 _B = 0.5
 _USUAL_LENGTH = 500
-"""Stands for the average length, so that a text's score does not depend on which others were shortlisted."""
+"""Stands for the average length, so that a text's score does not depend on which others are held."""
 _EXACT_BOOST = 2
 _PHRASE_BOOST = 1.5
 _MIN_SUBSTRING_LENGTH = 5
@@ -49,17 +48,6 @@ class Term:
         else:
             word_end = ""
         return re.compile(literal + word_start + word_end)
-
-    @property
-    def needles(self) -> set[bytes]:
-        """The bytes to look for in a raw line of JSON, after `bytes.lower()`, which changes only ASCII letters."""
-        cases = {self.text} if self.text.isascii() else {self.text, self.text.capitalize(), self.text.upper()}
-        needles = set()
-        for text in cases:
-            for escaped in (False, True):
-                unquoted = json.dumps(text, ensure_ascii=escaped)[1:-1]
-                needles.add(unquoted.encode("utf-8", "replace").lower())
-        return needles
 
     @property
     def is_unspaced(self) -> bool:

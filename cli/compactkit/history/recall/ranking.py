@@ -33,8 +33,6 @@ class Ranking:
         self.query = query
         self.terms = queries.parse(query)
         self.limit = limit
-        self.weights: Sequence[float] | None = None
-        """Each term's weight. Without them, its rarity among the passages that were added is used."""
         self._copies: dict[str, list[Passage]] = {}
         """By their text."""
         self._masked: set[Passage] = set()
@@ -42,17 +40,16 @@ class Ranking:
         self._added = 0
         self._added_with_term = [0] * len(self.terms)
 
-    def add(self, passage: Passage) -> bool:
-        """Returns whether it is a new text that holds a term, and no echo."""
+    def add(self, passage: Passage) -> None:
         text = passage.searched
         if text in self._copies:
             self._add_copy(self._copies[text], passage)
-            return False
+            return
         self._added += 1
         lowered = text.lower()
         held_terms = [index for index, term in enumerate(self.terms) if term.text in lowered]
         if not held_terms:
-            return False
+            return
         for index in held_terms:
             self._added_with_term[index] += 1
         self._copies[text] = [passage]
@@ -61,7 +58,6 @@ class Ranking:
             self._copies = {best: self._copies[best] for best in self._best_texts()}
             self._masked.clear()
             self._room = _MAX_HELD_CHARACTERS
-        return not _is_echo(text)
 
     def add_all(self, passages: Iterable[Passage]) -> None:
         for passage in passages:
@@ -74,7 +70,7 @@ class Ranking:
     def _add_copy(self, copies: list[Passage], passage: Passage) -> None:
         """A fork's copy has the time of its original. With another time and session, a message was sent again."""
         first = copies[0]
-        was_sent_again = all(copy.time != passage.time and copy.log != passage.log for copy in copies)
+        was_sent_again = all(copy.time != passage.time and copy.session != passage.session for copy in copies)
         if _weight(passage) > _weight(first):  # as when a tool printed it before the user pasted it
             copies[:] = [passage]
         elif passage.is_message and passage.role == first.role and was_sent_again:
@@ -113,7 +109,7 @@ class Ranking:
 
     def _ranked(self, count: int) -> list[str]:
         """Of two with the same score, the one that was added later comes first."""
-        weights = self.weights or [queries.idf(count, self._added) for count in self._added_with_term]
+        weights = [queries.idf(count, self._added) for count in self._added_with_term]
         texts = list(reversed(self._copies))
         scores = {}
         for text, score in zip(texts, queries.scores(self.query, self.terms, texts, weights), strict=True):
@@ -131,7 +127,7 @@ class Ranking:
         for text in sorted(scores, key=scores.__getitem__, reverse=True):
             passage = self._copies[text][0]
             if passage.role == "assistant":
-                if any(other.file == passage.file and abs(other.line - passage.line) < _NEAR_LINES for other in better):
+                if any(_is_near(other, passage) for other in better):
                     scores[text] *= _NARRATION_WEIGHT
                 better.append(passage)
 
@@ -143,6 +139,10 @@ class Ranking:
         weight_of = dict(zip(self.terms, weights, strict=True))
         share = sum(weight_of[term] for term in together) / (sum(weight_of[term] for term in anywhere) or 1)
         return _DISTANT_TERM_WEIGHT + (1 - _DISTANT_TERM_WEIGHT) * share
+
+
+def _is_near(passage: Passage, other: Passage) -> bool:
+    return passage.source == other.source and abs(passage.line - other.line) < _NEAR_LINES
 
 
 def _weight(passage: Passage) -> float:

@@ -1,10 +1,10 @@
 """Finds the exchange around a message: what it answers, and what answered it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from pathlib import Path
 
 from compactkit.core import events as ev
@@ -12,23 +12,17 @@ from compactkit.core.conversation import Conversation, without_rewound
 from compactkit.core.dialogue.quote import attach_quote, plan_title, quote_of
 from compactkit.core.errors import UserError
 from compactkit.history.recall import passages
-from compactkit.history.recall.passages import PartialLog, Passage
+from compactkit.history.recall.passages import Passage, Source
 from compactkit.sessions import Session
 
-_NEEDED_EVENTS = (ev.Message, ev.Rewound, ev.Compaction)
-_RUNS = (ev.RUN, ev.ERROR, ev.REPORT, ev.ATTACHED)
-_FIRST_REACH = 40
-"""In a large log, this many lines on each side of a message are read, and more if its turn is longer."""
-_REACH_GROWTH = 4
-_MAX_REACH = 3000
-"""For a turn that is longer still, the whole log is read."""
+_OUTSIDE_THE_DIALOGUE = (ev.REMARK, ev.RUN, ev.ERROR, ev.REPORT, ev.ATTACHED, ev.CALL, ev.OUTPUT)
 
 
 @dataclass(frozen=True)
 class Turn:
     role: str
     text: str
-    file: Path
+    source: Source
     line: int
     quote: str = ""
     """For a reply of the agent's, the part of it that the user then answered."""
@@ -43,48 +37,18 @@ class Exchange:
     was_rewound: bool = False
 
 
-def exchanges(found: Sequence[Passage], starts: Mapping[Path, Sequence[int]]) -> dict[Passage, Exchange]:
-    """For each passage that is a message. A log is read once for all of its passages, by `starts` if it is there."""
-    by_log: dict[Session, list[Passage]] = defaultdict(list)
+def exchanges(found: Sequence[Passage]) -> dict[Passage, Exchange]:
+    """For each passage that is a message. A thread is read once for all of its passages."""
+    by_thread: dict[tuple[Session, str | None], list[Passage]] = defaultdict(list)
     for passage in found:
         if passage.is_message:
-            by_log[passage.log].append(passage)
+            by_thread[passage.session, passage.thread].append(passage)
     result: dict[Passage, Exchange] = {}
-    for log, messages in by_log.items():
+    for (session, thread), messages in by_thread.items():
         with suppress(UserError):  # the search has already noted a log that cannot be read to its end
-            result |= _exchanges_in(log, messages, starts.get(log.path, ()))
+            conversation = Conversation(session.events(ev.WORDS, without=_OUTSIDE_THE_DIALOGUE), thread)
+            result |= {passage: _Dialogue(conversation, passage).exchange() for passage in messages}
     return result
-
-
-def _exchanges_in(log: Session, pending: list[Passage], starts: Sequence[int]) -> dict[Passage, Exchange]:
-    is_read_whole = not starts
-    reach = _FIRST_REACH
-    result = {}
-    while pending:
-        reader = PartialLog(log.path, None if is_read_whole else _lines_near(pending, reach), starts)
-        events = [event for event in log.events(ev.WORDS, reader) if isinstance(event, _NEEDED_EVENTS)]
-        if log.agent.logs_copy_messages and not is_read_whole and _may_hold_copies(events):
-            is_read_whole = True
-            continue
-        threads = {thread: Conversation(events, thread) for thread in {passage.thread for passage in pending}}
-        for passage in pending:
-            dialogue = _Dialogue(threads[passage.thread], passage)
-            if is_read_whole or dialogue.is_complete(reach, last_line=len(starts)):
-                result[passage] = dialogue.exchange()
-        pending = [passage for passage in pending if passage not in result]
-        reach *= _REACH_GROWTH
-        is_read_whole = reach > _MAX_REACH
-    return result
-
-
-def _may_hold_copies(events: Sequence[ev.Event]) -> bool:
-    """Copies follow a compaction. One that failed leaves no record, only prompts with no reply between them."""
-    roles = [event.role for event in events if isinstance(event, ev.Message) and event.role not in _RUNS]
-    return any(isinstance(event, ev.Compaction) for event in events) or (ev.PROMPT, ev.PROMPT) in pairwise(roles)
-
-
-def _lines_near(found: list[Passage], reach: int) -> set[int]:
-    return {line for passage in found for line in range(passage.line - reach, passage.line + reach + 1)}
 
 
 class _Dialogue:
@@ -92,7 +56,7 @@ class _Dialogue:
 
     def __init__(self, conversation: Conversation, passage: Passage) -> None:
         self.passage = passage
-        file = None if passage.file == passage.log.path else str(passage.file)
+        file = None if passage.file == passage.session.path else str(passage.file)
         spans = [span for span in conversation.rewound if span.file == file]
         self.was_rewound = any(span.first <= passage.line <= span.last for span in spans)
         messages = without_rewound(conversation.logged, conversation.rewound)
@@ -115,15 +79,6 @@ class _Dialogue:
                 self.later = self.later[index + 1 :]
                 break
 
-    def is_complete(self, reach: int, last_line: int) -> bool:
-        """Whether the lines that were read reach to the user's messages on both sides, or to the ends of the log."""
-        line = self.passage.line
-        before = [message.line for message in self.earlier if message.role != ev.REPLY and not message.file]
-        after = [message.line for message in self.later if message.role != ev.REPLY and not message.file]
-        start = max(before, default=1)
-        end = min(after, default=last_line)
-        return line - reach <= start and end <= line + reach
-
     def exchange(self) -> Exchange:
         exchange = Exchange(was_rewound=self.was_rewound)
         if self.passage.role == passages.ROLES[ev.REPLY]:
@@ -140,7 +95,7 @@ class _Dialogue:
         """What the agent said last before a message of the user's."""
         passage = self.passage
         if passage.question:
-            return [Turn(passages.ROLES[ev.REPLY], passage.question, passage.file, passage.line, passage.question)]
+            return [Turn(passages.ROLES[ev.REPLY], passage.question, passage.source, passage.line, passage.question)]
         if not self.earlier:
             return []
         itself = ev.Message(ev.PROMPT, passage.text)
@@ -163,7 +118,8 @@ class _Dialogue:
         return [*turns, self._turn(answer)]
 
     def _turn(self, message: ev.Message, quote: str = "") -> Turn:
-        file = Path(message.file) if message.file else self.passage.log.path
+        file = Path(message.file) if message.file else self.passage.session.path
+        source = self.passage.source._replace(file=file)
         if message.role == ev.PLAN:
-            return Turn("user", f"(approved the plan “{plan_title(message.text)}”)", file, message.line)
-        return Turn(passages.role_of(message), message.text, file, message.line, quote)
+            return Turn("user", f"(approved the plan “{plan_title(message.text)}”)", source, message.line)
+        return Turn(passages.role_of(message), message.text, source, message.line, quote)

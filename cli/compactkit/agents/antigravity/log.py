@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from compactkit.agents.antigravity import transcript
 from compactkit.agents.antigravity.transcript import SHORTENED_LOG, fullest_log
-from compactkit.agents.common import logs as defaults
+from compactkit.agents.common.log import LogFile, SessionLog
 from compactkit.model.context import Context
 
-companions = defaults.companions
-details = defaults.details
-title = defaults.title
-searchable = defaults.searchable
-folder_name = defaults.folder_name
+
+class AntigravityLog(LogFile):
+    recognises = staticmethod(transcript.recognises)
+    read = staticmethod(transcript.read)
 
 
-def files(context: Context) -> Iterator[Path]:
+sessions_in = AntigravityLog.sessions_in
+
+
+def sessions(context: Context) -> Iterator[SessionLog]:
     for path in (context.home / ".gemini/antigravity-cli/brain").glob(f"*/.system_generated/logs/{SHORTENED_LOG}"):
-        yield Path(fullest_log(str(path)))
+        yield AntigravityLog(Path(fullest_log(str(path))))

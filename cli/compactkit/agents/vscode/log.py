@@ -4,23 +4,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from compactkit.agents.common import logs as defaults
+from compactkit.agents.common.log import LogFile, SessionLog
+from compactkit.agents.vscode import transcript
 from compactkit.agents.vscode.settings import data_folders
 from compactkit.model.context import Context
 
 _MAX_EMPTY_BYTES = 64 * 1024
 
-companions = defaults.companions
-details = defaults.details
-title = defaults.title
-searchable = defaults.searchable
-folder_name = defaults.folder_name
+
+class VsCodeLog(LogFile):
+    recognises = staticmethod(transcript.recognises)
+    read = staticmethod(transcript.read)
 
 
-def files(context: Context) -> Iterator[Path]:
+sessions_in = VsCodeLog.sessions_in
+
+
+def sessions(context: Context) -> Iterator[SessionLog]:
     for folder in data_folders(context):
         for storage in folder.glob("User/workspaceStorage/*"):
-            yield from _chats(storage)
+            yield from map(VsCodeLog, _chats(storage))
 
 
 def _chats(storage: Path) -> Iterator[Path]:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from compactkit.agents.common import logs as defaults
-from compactkit.agents.common.logs import SessionDetails
+from compactkit.agents.common.log import LogFile, SessionDetails, SessionLog
+from compactkit.agents.copilot import transcript
 from compactkit.agents.copilot.settings import user_folder
 from compactkit.core.events import Start
 from compactkit.core.jsonl import Log, Row, mapping, string
@@ -18,32 +18,34 @@ _END_BYTES, _END_BYTES_IF_GONE = 4 << 20, 64 << 20
 """Most logs hold no move, so only their end is searched, unless the folder that they began in is gone."""
 _MAX_WORKSPACE_BYTES = 1 << 20
 
-companions = defaults.companions
-searchable = defaults.searchable
-folder_name = defaults.folder_name
+
+class CopilotLog(LogFile):
+    recognises = staticmethod(transcript.recognises)
+    read = staticmethod(transcript.read)
+
+    def details(self, log: Log, start: Start) -> SessionDetails:
+        path = self.path
+        first = {"cwd": start.cwd, "branch": start.branch, "gitRoot": start.repository}
+        if not start.cwd:  # the log has lost its first line
+            workspace = _workspace(path)
+            first = {**workspace, "gitRoot": workspace.get("git_root")}
+        is_gone = not os.path.isdir(string(first.get("cwd")))
+        move = _last_move(log, _END_BYTES_IF_GONE if is_gone else _END_BYTES)
+        place = move if string(move.get("cwd")) else first
+        cwd, branch, repository = (string(place.get(key)) or None for key in ("cwd", "branch", "gitRoot"))
+        return SessionDetails(cwd, branch, repository, path.parent.name if path.name == _LOG else None)
+
+    def title(self, thread: str) -> str | None:
+        workspace = _workspace(self.path)
+        return string(workspace.get("name") or workspace.get("summary")) or None
 
 
-def files(context: Context) -> Iterator[Path]:
+sessions_in = CopilotLog.sessions_in
+
+
+def sessions(context: Context) -> Iterator[SessionLog]:
     for pattern in ("[!.]*/events.jsonl", "[!.]*.jsonl"):  # the second is how early releases kept them
-        yield from (user_folder(context) / "session-state").glob(pattern)
-
-
-def details(log: Log, start: Start) -> SessionDetails:
-    path = Path(log.path)
-    first = {"cwd": start.cwd, "branch": start.branch, "gitRoot": start.repository}
-    if not start.cwd:  # the log has lost its first line
-        workspace = _workspace(path)
-        first = {**workspace, "gitRoot": workspace.get("git_root")}
-    is_gone = not os.path.isdir(string(first.get("cwd")))
-    move = _last_move(log, _END_BYTES_IF_GONE if is_gone else _END_BYTES)
-    place = move if string(move.get("cwd")) else first
-    cwd, branch, repository = (string(place.get(key)) or None for key in ("cwd", "branch", "gitRoot"))
-    return SessionDetails(cwd, branch, repository, path.parent.name if path.name == _LOG else None)
-
-
-def title(log: Path, thread: str) -> str | None:
-    workspace = _workspace(log)
-    return string(workspace.get("name") or workspace.get("summary")) or None
+        yield from map(CopilotLog, (user_folder(context) / "session-state").glob(pattern))
 
 
 def _last_move(log: Log, limit: int) -> Row:
