@@ -9,15 +9,14 @@ from compactkit.report.table import Column, table_lines
 from tests.support.logs import ClaudeLog
 
 
-def test_cells_are_aligned_and_cut_whatever_the_terminal(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "5")
+@pytest.mark.parametrize(("terminal", "width"), [(5, 72), (90, 90), (200, 108)])
+def test_only_a_column_that_may_shrink_is_cut_to_fit_the_terminal(monkeypatch, terminal, width):
+    monkeypatch.setenv("COLUMNS", str(terminal))
     monkeypatch.setenv("FORCE_COLOR", "1")
-    columns = [Column("name", width=6), Column("size", "right")]
-    assert table_lines(columns, [["a", "1"], ["far too long", "12,345"]]) == [
-        "name      size",
-        "a            1",
-        "far t…  12,345",
-    ]
+    columns = [Column("name", may_shrink=True), Column("size", "right")]
+    lines = table_lines(columns, [["a", "1"], ["long " * 19 + "names", "12,345"]])
+    assert [len(line) for line in lines] == [width] * 3
+    assert lines[2].endswith("names  12,345" if terminal > width else "…  12,345")
 
 
 def test_a_cell_stays_text_on_one_line():

@@ -1,4 +1,4 @@
-"""The report as lines of at most 80 columns, each with a colour or none."""
+"""The report as lines that fit the terminal, each with a colour or none."""
 
 import textwrap
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from compactkit.report import cells
 from compactkit.report.notices import notices
 from compactkit.report.projects import project_names
 from compactkit.report.scan import Report, Thread
-from compactkit.report.table import WIDTH, Column, cut_to_width, table_lines
+from compactkit.report.table import Column, cut_to_width, line_width, table_lines
 
 Line = tuple[str, str | None]
 """The text and its colour."""
@@ -21,12 +21,18 @@ _MAX_LISTED = 10
 _MAX_NOTICES_OF_A_KIND = 3
 _MAX_PLACE_WIDTH = 24
 """For a project's name and for a branch, so that a title has room beside them."""
-_MAX_WIDTHS = {"time": 16, "agent": 11, "session": 14, "trigger": 10, "tokens": 13, "next": 6, "took": 5, "brief": 6}
-"""The table's columns, in order."""
-_RIGHT_ALIGNED = ("tokens", "next", "took")
-_SHORT_TIME_WIDTH = len("26-11-01 18:30")
-_SHRINK_STEPS = (("trigger", 7), ("agent", 7), ("trigger", 1))
-"""Which column to narrow next, and to what width at least, while the table is too wide."""
+_MAX_CELL_WIDTH = 14
+"""For text from a log, so that one odd value does not widen the whole table."""
+_COLUMNS = (
+    Column("time"),
+    Column("agent", may_shrink=True),
+    Column("session"),
+    Column("trigger", may_shrink=True),
+    Column("tokens", "right"),
+    Column("next", "right"),
+    Column("took", "right"),
+    Column("brief"),
+)
 _FIRST_WIDE_CHARACTER = "\u2e80"
 """From the CJK scripts on, a character may take two columns."""
 
@@ -70,11 +76,7 @@ def _table(report: Report, projects: dict[str, str]) -> Iterator[Line]:
     threads = [thread for thread in report.threads if thread.events]
     threads.sort(key=lambda thread: thread.moments[thread.events[-1]])
     rows = [_row(thread, event) for thread in threads for event in thread.events]
-    widths, gap = _fit(rows)
-    for row in rows:
-        row["time"] = row["time"][-widths["time"] :]  # a narrow column drops the year's first digits
-    columns = [Column(title, "right" if title in _RIGHT_ALIGNED else "left", widths[title]) for title in widths]
-    table = iter(table_lines(columns, [list(row.values()) for row in rows], gap))
+    table = iter(table_lines(_COLUMNS, rows))
     yield next(table), "blue"
     for thread in threads:
         yield from _name(thread, projects, "cyan", "▸ ")
@@ -92,42 +94,17 @@ def _name(thread: Thread, projects: dict[str, str], colour: str | None, indent: 
     yield cut_to_width(indent + name), colour
 
 
-def _row(thread: Thread, event: Compaction) -> dict[str, str]:
-    return {
-        "time": local_time(event.time),
-        "agent": thread.session.agent.name,
-        "session": _single_width(thread.label),
-        "trigger": _single_width(cells.trigger(event)),
-        "tokens": cells.change(event),
-        "next": cells.size(event.next_request_tokens),
-        "took": cells.duration(event),
-        "brief": cells.brief(event),
-    }
-
-
-def _fit(rows: list[dict[str, str]]) -> tuple[dict[str, int], int]:
-    """Each column's width, and the gap between columns, such that the table fits the line."""
-    widths = {}
-    for title, max_width in _MAX_WIDTHS.items():
-        widest_cell = max(len(row[title]) for row in rows)
-        widths[title] = min(max_width, max(len(title), widest_cell))
-
-    def excess(gap: int) -> int:
-        return max(0, sum(widths.values()) + gap * (len(widths) - 1) - WIDTH)
-
-    # Shorten the year before cutting any other column.
-    if excess(gap=1):
-        widths["time"] = _SHORT_TIME_WIDTH
-    gap = 1 if excess(gap=2) else 2
-    for title, min_width in _SHRINK_STEPS:
-        if widths[title] > min_width:
-            widths[title] = max(min_width, widths[title] - excess(gap))
-    return widths, gap
-
-
-def _single_width(text: str) -> str:
-    """Replaces with `?` every character that may not take exactly one column."""
-    return "".join(letter if " " <= letter <= "~" or letter == "↳" else "?" for letter in text[:WIDTH])
+def _row(thread: Thread, event: Compaction) -> list[str]:
+    return [
+        local_time(event.time),
+        thread.session.agent.name,
+        one_line(thread.label, _MAX_CELL_WIDTH),
+        one_line(cells.trigger(event), _MAX_CELL_WIDTH),
+        cells.change(event),
+        cells.size(event.next_request_tokens),
+        cells.duration(event),
+        cells.brief(event),
+    ]
 
 
 def _listed(items: list[str]) -> Iterator[Line]:
@@ -143,7 +120,7 @@ def _rest(unlisted: int) -> Iterator[Line]:
 
 def _wrapped(text: str, colour: str | None, indent: str = "") -> Iterator[Line]:
     may_be_wide = max(text, default="") >= _FIRST_WIDE_CHARACTER
-    width = WIDTH // 2 if may_be_wide else WIDTH
+    width = line_width() // 2 if may_be_wide else line_width()
     for line in textwrap.wrap(
         printable(text), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
     ):
