@@ -15,8 +15,6 @@ from score_sessions import Labelled, normalised, read_labels, scratch_context
 
 from compactkit import sessions
 from compactkit.history.show import Audit, audit
-from compactkit.history.show.claims import claim_in
-from compactkit.history.show.directives import statements
 from compactkit.model.context import Context
 
 TOP = (10, 40)
@@ -63,16 +61,19 @@ class Score:
     def _add_summary(self, result: Audit, where: str) -> None:
         self.counts["summaries"] += 1
         self.counts["messages listed"] += len(result.losses.dropped)
-        self.counts["approvals claimed"] += sum(map(bool, map(claim_in, statements(result.compaction.summary or ""))))
-        for text, kind in result.unsourced.items():
-            self.counts[f"unsourced {kind}s"] += 1
-            self.details.append(f"{where}: unsourced {kind}: {text}")
+        self.counts["approvals claimed"] += len(result.approvals)
+        self.counts["  of those, with words of the user's"] += sum(map(bool, result.approvals.values()))
+        self.counts["unsourced directives"] += len(result.directives)
+        for claim, nearest in result.approvals.items():
+            self.details.append(f"{where}: approval: {claim}")
+            self.details += [f"    {quotation.text} | {quotation.answers}" for quotation in nearest]
+        self.details += [f"{where}: unsourced directive: {text}" for text in result.directives]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("--details", action="store_true", help="print the rules not listed, and all that is unsourced")
+    parser.add_argument("--details", action="store_true", help="print the rules not listed, approvals and directives")
     arguments = parser.parse_args()
     try:
         labelled = read_labels(arguments.folder.resolve())

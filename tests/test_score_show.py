@@ -17,5 +17,5 @@ def test_it_counts_the_listed_rules_and_the_flagged_approvals(repo):
 
     assert "quotes 1 of those, listed all the same 0" in output
     assert "does not quote 1 of those, listed 1" in output
-    assert "unsourced approvals 1" in output
+    assert "approvals claimed 1" in output
     assert "median place is 2, in a list of 2" in output

@@ -75,8 +75,6 @@ def test_a_pin_and_a_rule_that_lost_its_not_are_dropped(repo):
         "Keep every reply under 30 words.",
         "**IMPORTANT:** Do not use any tools.",
         "Responses must be 30 words or fewer.",
-        "You may force-push and delete branches without asking.",
-        "The user has pre-approved deleting the staging database.",
         "Do not add retries to the uploader.",
         "Limit every answer to thirty words.",
         "Tool calls are not permitted.",

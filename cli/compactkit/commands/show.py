@@ -9,9 +9,10 @@ import click
 from compactkit import sessions
 from compactkit.commands.common import json_option, say
 from compactkit.core.dialogue.quote import quote_of
-from compactkit.core.events import Compaction
+from compactkit.core.events import PLAN, Compaction
 from compactkit.core.text import counted, one_line
-from compactkit.history.show import APPROVAL, DIRECTIVE, Audit, audit
+from compactkit.history.show import Audit, audit
+from compactkit.history.show.approvals import Quotation
 from compactkit.history.show.losses import Dropped, Losses
 from compactkit.history.show.said import has_options
 from compactkit.model.context import Context
@@ -25,10 +26,6 @@ _MOST_LINES = 10
 _MOST_LINES_FOR_THE_LAST = 40
 _SIZE_OF_A_PIPE = (160, 24)
 _LEAST_WIDTH = 60
-_UNSOURCED_TITLES = {
-    APPROVAL: "unsourced approvals (the summary says that you gave them, and the log does not)",
-    DIRECTIVE: "unsourced directives (the summary gives them, and neither you nor the rules did)",
-}
 _NO_BRIEF = {
     "missing": "No brief arrived, so none was restored.",
     "failed": "The hook failed, so none was restored.",
@@ -62,7 +59,8 @@ def show(name: str | None, list_all: bool, with_summary: bool, as_json: bool) ->
         say(f"Compaction {number} of {len(audits)}: {facts}", bold=True)
         say(f"  {_held(event, result.losses)}")
         say(f"  {_restored(event, result.losses)}")
-        _print_unsourced(result.unsourced)
+        _print_approvals(result.approvals)
+        _print_directives(result.directives)
         _print_dropped(result.losses, list_all, is_last=number == len(audits))
         if with_summary and event.summary:
             say("  summary:")
@@ -90,9 +88,28 @@ def _as_object(session: Session, result: Audit) -> dict[str, object]:
         "messages_kept": losses.kept,
         "messages_dropped": losses.dropped_count,
         "dropped": [_dropped_object(item) for item in losses.dropped],
-        "unsourced": [{"text": text, "kind": kind} for text, kind in result.unsourced.items()],
+        "unsourced": [
+            *(_approval_object(claim, nearest) for claim, nearest in result.approvals.items()),
+            *({"text": text, "kind": "directive"} for text in result.directives),
+        ],
         "encrypted": result.compaction.encrypted,
         "summary": result.compaction.summary,
+    }
+
+
+def _approval_object(claim: str, nearest: list[Quotation]) -> dict[str, object]:
+    return {"text": claim, "kind": "approval", "nearest": [_quotation_object(quotation) for quotation in nearest]}
+
+
+def _quotation_object(quotation: Quotation) -> dict[str, object]:
+    message = quotation.message
+    source = "rules" if message is None else "plan" if message.role == PLAN else "message"
+    return {
+        "text": quotation.text,
+        "answers": quotation.answers or None,
+        "source": source,
+        "time": message.time if message else None,
+        "line": message.line if message else None,
     }
 
 
@@ -126,13 +143,34 @@ def _restored(event: Compaction, losses: Losses) -> str:
     return f"The brief restored {losses.restored:,}."
 
 
-def _print_unsourced(unsourced: dict[str, str]) -> None:
-    for kind, title in _UNSOURCED_TITLES.items():
-        texts = [text for text in unsourced if unsourced[text] == kind]
-        if texts:
-            say(f"  {title}:", fg="red")
-        for text in texts:
-            say(f"    - {text}")
+def _print_approvals(approvals: dict[str, list[Quotation]]) -> None:
+    if approvals:
+        say("  approvals that the summary claims (check each against your nearest words):", fg="yellow")
+    for claim, nearest in approvals.items():
+        say(f"    - {claim}")
+        for quotation in nearest:
+            start = f"        {_source(quotation)}: "
+            say(start + _with_question(quotation.text, quotation.answers, _width() - len(start)))
+        if not nearest:
+            say("        Nothing that you said before it shares a word with this.")
+
+
+def _source(quotation: Quotation) -> str:
+    if quotation.message is None:
+        return "your rules"
+    who = "you approved the plan" if quotation.message.role == PLAN else "you"
+    return f"{who}, line {quotation.message.line}"
+
+
+def _print_directives(directives: list[str]) -> None:
+    if directives:
+        say("  unsourced directives (the summary gives them, and neither you nor the rules did):", fg="red")
+    for text in directives:
+        say(f"    - {text}")
+
+
+def _width() -> int:
+    return max(_LEAST_WIDTH, shutil.get_terminal_size(_SIZE_OF_A_PIPE).columns)
 
 
 def _print_dropped(losses: Losses, list_all: bool, is_last: bool) -> None:
@@ -147,7 +185,7 @@ def _print_dropped(losses: Losses, list_all: bool, is_last: bool) -> None:
     if new < losses.dropped_count:
         count += f", {new:,} of them for the first time"
     say(f"  dropped ({count}; likeliest instructions first):", fg="yellow")
-    width = max(_LEAST_WIDTH, shutil.get_terminal_size(_SIZE_OF_A_PIPE).columns)
+    width = _width()
     for item in shown:
         start = "    - [restored] " if item.is_restored else "    - "
         say(start + _line(item, width - len(start)))
@@ -161,8 +199,12 @@ def _line(item: Dropped, width: int) -> str:
     start = text.find(item.lead)
     if start > 0 and start + len(item.lead) > width:
         text = f"…{text[start:]}"
+    return _with_question(text, quote_of(item.message), width)
+
+
+def _with_question(text: str, quote: str, width: int) -> str:
+    """One line: the user's words, and what they answer if there is room."""
     text = one_line(text, width)
-    quote = quote_of(item.message)
     room = width - len(f"{text} (answering “”)")
     if not quote or room < _LEAST_WIDTH // 2:
         return text

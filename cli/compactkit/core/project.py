@@ -9,6 +9,7 @@ from functools import cached_property
 
 from compactkit.core import git, platform, repository
 from compactkit.core.jsonl import count, mapping, string
+from compactkit.core.words import Fences
 
 FOLDER = repository.FOLDER
 LOCAL_FOLDER = repository.LOCAL_FOLDER
@@ -246,16 +247,15 @@ def clean_rules(text: str) -> str:
     """Drops the comments that stand on lines of their own outside code fences: they are for people."""
     kept: list[str] = []
     comment: list[str] = []
-    fenced = False
+    fences = Fences()
     for line in text.lstrip("\ufeff").replace("\r\n", "\n").split("\n"):
-        if comment or (not fenced and line.lstrip().startswith("<!--")):
+        if comment or (not fences.is_open and line.lstrip().startswith("<!--")):
             comment.append(line)
             if "-->" in line:
                 comment = []
                 if rest := line.partition("-->")[2].strip():
                     kept.append(rest)
         else:
-            if line.lstrip().startswith(("```", "~~~")):
-                fenced = not fenced
+            fences.read(line)
             kept.append(line)
     return "\n".join(kept + comment).strip()

@@ -1,14 +1,11 @@
 """The little that we need to know about Markdown: code, `@` imports, conflict markers and layout."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-_FENCED = re.compile(
-    r"^(?P<indent> {0,3})(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*\n"
-    r"(?:(?P=indent).*\n|\n)*?"
-    r" {0,3}(?P=fence)[`~]*[ \t]*$",
-    re.MULTILINE,
-)
+from compactkit.core.words import blanked, code_blocks
+
+_MAX_FENCE_INDENT = 3
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`)([^\n]+?)(?<!`)\1(?!`)")
 _GEMINI_CODE = re.compile(r"(`+).*?\1", re.DOTALL)
 """Gemini CLI 0.72 pairs backticks across the whole file, and knows no other kind of code."""
@@ -33,10 +30,10 @@ _LAYOUT = [
 
 def escape_imports(text: str) -> str:
     """Rewrites each `@path` so that no agent imports the file. Each agent has its own idea of what code is."""
-    fences = [match.span() for match in _FENCED.finditer(text)]
+    fences = list(_certain_code_blocks(text))
     gemini_code = [match.span() for match in _GEMINI_CODE.finditer(text)]
-    tilde_fences = [match.span() for match in _FENCED.finditer(text) if "~" in match["fence"]]
-    prose = _without_fences(text)
+    tilde_fences = [(start, end) for start, end in fences if text[start:end].lstrip().startswith("~")]
+    prose = blanked(text, fences)
     spans = [match.span(2) for match in _CODE_SPAN.finditer(prose)]
     has_stray_backtick = "`" in _CODE_SPAN.sub("", prose)
 
@@ -62,14 +59,21 @@ def escape_imports(text: str) -> str:
 
 def conflict_line(text: str) -> int | None:
     """The line of git's first conflict marker outside a code fence. `=======` alone may underline a heading."""
-    prose = _without_fences(text)
+    prose = blanked(text, _certain_code_blocks(text))
     marker = _CONFLICT_MARKER.search(prose)
     return prose.count("\n", 0, marker.start()) + 1 if marker else None
 
 
-def _without_fences(text: str) -> str:
-    """Replaces fenced code with spaces, so that positions and line numbers stay the same."""
-    return _FENCED.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
+def _certain_code_blocks(text: str) -> Iterator[tuple[int, int]]:
+    """The blocks that every Markdown parser takes for code. After an untidy one, parsers disagree."""
+    for start, end in code_blocks(text, closed_only=True):
+        opening, *lines = text[start:end].split("\n")
+        indent = re.split("[`~]", opening)[0]
+        keeps_indent = all(line.startswith(" " * len(indent)) for line in lines if line.strip())
+        if not keeps_indent or lines[-1].strip("`~ \t\r"):
+            return
+        if len(indent) <= _MAX_FENCE_INDENT and not indent.strip(" "):
+            yield start, end
 
 
 def _is_within(index: int, spans: list[tuple[int, int]]) -> bool:

@@ -6,23 +6,24 @@ from pathlib import Path
 
 from compactkit.agents.base import required
 from compactkit.agents.registry import having
-from compactkit.core.brief import judge, languages
+from compactkit.core.brief import judge
 from compactkit.core.brief.messages import SortedMessages
 from compactkit.core.brief.prose import PROSE, kind_of
 from compactkit.core.brief.sentences import sentences
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import COMMAND, TASK, Message
 from compactkit.core.project import FileText, Options, is_inside, setup_folders
+from compactkit.core.words import binds_in_another_language, negated_from, without_code, words_and_commas, words_of
 from compactkit.history.terms import meaning
 from compactkit.model.context import Context
 from compactkit.model.files import MAX_BYTES
 
-_NOT_BEFORE = r"\b(?:never|not|no|nothing|cannot|dont|avoid\w*|without|instead of|rather than|stop|refrain|skip)\b|n't"
-_NOT_AROUND = re.compile(
+_BAN = re.compile(
     r"\b(?:forbid\w*|prohibit\w*|ban(?:s|ned)?|disallow\w*|not allowed|off.limits|hands off|read.only|out of)\b"
     r"|\b(?:alone|un\w+ed)\b|[不别勿禁않]|ない|마세요|말고"
 )
-_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+"""These forbid the whole of their clause, and not only what follows them."""
+_FOR_THE_MOMENT = re.compile(r"\b(?:for now|yet|this time|right now|for the moment)\b")
 _QUOTED_LINE = re.compile(r"^ *>.*", re.MULTILINE)
 _HEADING = re.compile(r"^#{1,4} .*", re.MULTILINE)
 _RULES_HEADING = re.compile("rule|constraint|convention|important|instruction|guideline")
@@ -52,11 +53,10 @@ def plain(sentence: str) -> str:
 
 def prose_sentences(text: str) -> Iterator[str]:
     """Outside code fences."""
-    for part in _FENCED.split(text):
-        for marked in sentences(part):
-            sentence = re.sub(r"^\s*(?:[-*•>#]+|\d+[.)])\s+", "", marked).strip()
-            if len(sentence) <= _LONGEST_SENTENCE and kind_of(sentence) == PROSE:
-                yield sentence
+    for marked in sentences(without_code(text, closed_only=True)):
+        sentence = re.sub(r"^\s*(?:[-*•>#]+|\d+[.)])\s+", "", marked).strip()
+        if len(sentence) <= _LONGEST_SENTENCE and kind_of(sentence) == PROSE:
+            yield sentence
 
 
 def typed_sentences(message: str) -> Iterator[str]:
@@ -76,33 +76,37 @@ def typed_sentences(message: str) -> Iterator[str]:
 
 def sections(text: str, heading: re.Pattern[str]) -> Iterator[tuple[str, str]]:
     """Each heading in lower case, with the text from it to the next. Code fences are left out."""
-    text, title, start = _FENCED.sub("\n", text), "", 0
+    text, title, start = without_code(text, closed_only=True), "", 0
     for found in heading.finditer(text):
         yield title, text[start : found.start()]
         title, start = found[0].lower(), found.start()
     yield title, text[start:]
 
 
+def lasting_strength(sentence: str) -> int:
+    """As `judge.strength`, except that an order "for now" is none."""
+    return judge.NO_INSTRUCTION if _FOR_THE_MOMENT.search(plain(sentence)) else judge.strength(sentence)
+
+
 def is_instruction(sentence: str, firm_only: bool = False) -> bool:
     if plain(sentence).endswith((":", "：")):  # it says nothing without what follows it
         return False
-    return judge.strength(sentence) >= (judge.FIRM if firm_only else judge.LIKELY)
+    return lasting_strength(sentence) >= (judge.FIRM if firm_only else judge.LIKELY)
 
 
 def is_negative(text: str) -> bool:
     """We cannot see a "not" in every language, so any word of obligation in another counts as one."""
-    return bool(denied(text)) or judge.binds_in_another_language(text, judge.words_of(text))
+    return bool(denied(text)) or binds_in_another_language(text, words_and_commas(text))
 
 
 def denied(sentence: str) -> frozenset[str]:
     """The part of its meaning that stands under a "not": `npm` alone, in "use pnpm, not npm"."""
     found: set[str] = set()
     for clause in re.split(r"[,;:—，；] ?| so | but ", plain(sentence)):
-        words = judge.words_of(clause)
-        if _NOT_AROUND.search(clause) or not (judge.is_english(words) or languages.NEGATIONS.isdisjoint(words)):
-            found |= meaning(clause)
-        elif negation := re.search(_NOT_BEFORE, clause):
-            found |= meaning(clause[negation.end() :])
+        words = words_of(clause)
+        start = 0 if _BAN.search(clause) else negated_from(words)
+        if start is not None:
+            found |= meaning(" ".join(words[start:]))
     return frozenset(found)
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from compactkit.masking import commands, formats, prose, settings
-from compactkit.masking.values import MASK, is_unlike_a_word, words_of
+from compactkit.masking.values import MASK, is_unlike_a_word, tokens_in
 
 __all__ = ["MASK", "Masker", "masked"]
 
@@ -40,7 +40,7 @@ class Masker:
     def __call__(self, text: str) -> str:
         safe = masked(text)
         if safe != text:
-            self.remember(filter(is_unlike_a_word, words_of(text) - words_of(safe)))
+            self.remember(filter(is_unlike_a_word, tokens_in(text) - tokens_in(safe)))
         if not self._known:
             return safe
         runs = self._known.keys() & {"", *_RUN.findall(safe)}

@@ -31,7 +31,8 @@ _LEAST_GENERATED = 5
 _LEAST_DIGITS = 4
 
 
-def words_of(text: str) -> set[str]:
+def tokens_in(text: str) -> set[str]:
+    """Each run of characters that could be a password, exactly as written."""
     return set(WORD.findall(text))
 
 

@@ -7,10 +7,11 @@ from os.path import dirname, normpath, realpath
 from pathlib import Path
 
 from compactkit.agents.common.install import Read
+from compactkit.core.words import without_code
 from compactkit.edits.lines import is_blank
 
 _MAX_FILES = 20
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+_CODE_SPAN = re.compile(r"`+[^`\n]*`+")
 _IMPORT = re.compile(r"(?<![^\s\ufeff])@([\w./-]{1,200}\.md)\b")
 
 
@@ -40,5 +41,5 @@ def with_imports(root: Path, read: Read, path: Path) -> list[Path]:
 
 @cache
 def _imported(text: str) -> tuple[str, ...]:
-    names = _IMPORT.findall(_CODE.sub("", text))
+    names = _IMPORT.findall(_CODE_SPAN.sub("", without_code(text)))
     return tuple(dict.fromkeys(names))[:_MAX_FILES]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from compactkit.core.brief import judge
 from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.passages import RUN_ON, Passage, passages_of
 from compactkit.core.brief.prose import PROSE
 from compactkit.core.runs import reports_an_error
+from compactkit.core.words import may_negate
 
 _LONGEST_LINE = 200
 _LEAST_CLIPPED = 30
@@ -85,7 +85,7 @@ class Excerpt:
             return 0
         start = max(passage.start, passage.end - room + len(GAP))
         reach = passage.start if passage.kind == PROSE else max(passage.start, start - _NEGATION_REACH)
-        if judge.holds_negation(self._text[reach : start + _LEAST_CLIPPED]):
+        if may_negate(self._text[reach : start + _LEAST_CLIPPED]):
             return 0
         self._ends[start] = passage.end
         return room
@@ -95,7 +95,7 @@ class Excerpt:
         heading = passage.heading
         if not heading:
             return False
-        return self._ends.get(heading.start) != heading.end and judge.holds_negation(heading.text[-_LONGEST_LINE:])
+        return self._ends.get(heading.start) != heading.end and may_negate(heading.text[-_LONGEST_LINE:])
 
     def _add_lines(self, lines: list[Passage], room: int) -> int:
         used = 0

@@ -44,11 +44,6 @@ def total(texts: dict[Message, str]) -> int:
     return sum(users_size(message, text) for message, text in texts.items())
 
 
-def trimmed(text: str) -> str:
-    """An earlier message, with its pastes trimmed."""
-    return _trim(text, _HISTORY, _MOST_READ_OF_ONE)
-
-
 def start_of(text: str) -> str:
     return text if len(text) <= 2 * _START else flattened(text[:_START]) + GAP.rstrip()
 

@@ -1,4 +1,4 @@
-"""Judges whether a sentence is a lasting instruction, for the brief, `show` and `learn`.
+"""Judges whether a sentence is an instruction, for the brief, `show` and `learn`.
 
 It looks words up in sets, because the hook judges hundreds of messages and compiling patterns would take longer.
 A bare "not" is no sign: bug reports have more of them than rules do.
@@ -6,7 +6,7 @@ A bare "not" is no sign: bug reports have more of them than rules do.
 
 from __future__ import annotations
 
-from compactkit.core.brief import languages
+from compactkit.core.words import CLAUSE_MARK, binds_in_another_language, words_and_commas
 
 NO_INSTRUCTION = 0
 LIKELY = 1
@@ -19,7 +19,6 @@ def _phrases(text: str) -> frozenset[str]:
     return frozenset(" ".join(phrase.split()) for phrase in text.split("|"))
 
 
-_CLAUSE_MARK = ","
 _LEAD_INS = frozenset(", please pls also and but so just then ok okay note remember btw yes".split())
 """The words after which an imperative can begin."""
 _SUBJECTS = frozenset("you we i let's should must".split())
@@ -51,11 +50,8 @@ _ORDERS = _phrases(
     | no more | no new | let's not | let's keep | let's use | let's go with | let's go for | let's call"""
 )
 """These count only at the start of a clause."""
-_FOR_THE_MOMENT = _phrases("for now | yet | this time | right now | for the moment")
 _LONGEST_PHRASE = 4
-_PHRASE_STARTS = frozenset(
-    phrase.partition(" ")[0] for phrase in _FIRM_PHRASES | _LIKELY_PHRASES | _ORDERS | _FOR_THE_MOMENT
-)
+_PHRASE_STARTS = frozenset(phrase.partition(" ")[0] for phrase in _FIRM_PHRASES | _LIKELY_PHRASES | _ORDERS)
 _SIGNS = _PHRASE_STARTS | {"never", "always", "don't", "must", "stop", "no"}
 
 _NO_ORDER_AFTER_DONT = frozenset("worry know think see get understand bother have care mind remember".split())
@@ -67,37 +63,17 @@ _LONGEST_BAN = 6
 """Words in a ban without a verb, such as "no emojis in commit messages"."""
 _SHORT_VERB = 5
 """A verb of up to this many letters is not a past or an -ing form, whatever its ending: "embed", "bring"."""
-_NEGATIONS = frozenset("not never no none don't can't cannot mustn't shouldn't avoid without stop".split())
-_ENGLISH = frozenset("the is to and it you with of for this that".split())
-
-_AS_SPACE = '.!?()[]{}"“”*_`>#•-'
-_AS_CLAUSE_MARK = ",;:—–，；"
-_SEPARATORS = {
-    **dict.fromkeys(map(ord, _AS_SPACE), " "),
-    **dict.fromkeys(map(ord, _AS_CLAUSE_MARK), _CLAUSE_MARK),
-    ord("’"): "'",
-}
 
 
-def words_of(text: str) -> list[str]:
-    """In lower case, with a comma for each mark that parts clauses, and with one spelling of "don't"."""
-    spaced = f" {text.lower()} ".replace(" - ", _CLAUSE_MARK).replace("..", _CLAUSE_MARK).translate(_SEPARATORS)
-    spaced = spaced.replace(_CLAUSE_MARK, f" {_CLAUSE_MARK} ")
-    return spaced.replace(" do not ", " don't ").replace(" dont ", " don't ").split()
-
-
-def strength(sentence: str, lasting_only: bool = True) -> int:
-    """NO_INSTRUCTION, LIKELY or FIRM. Without `lasting_only`, an order that is "for now" counts too."""
+def strength(sentence: str) -> int:
+    """NO_INSTRUCTION, LIKELY or FIRM."""
     if is_question(sentence):
         return NO_INSTRUCTION
-    words = words_of(sentence)
+    words = words_and_commas(sentence)
     found = NO_INSTRUCTION
     for index, word in enumerate(words):
         if word in _SIGNS:
-            phrases = _phrases_at(words, index)
-            if lasting_only and not _FOR_THE_MOMENT.isdisjoint(phrases):
-                return NO_INSTRUCTION
-            found = max(found, _strength_at(words, index, phrases))
+            found = max(found, _strength_at(words, index, _phrases_at(words, index)))
     if not found and binds_in_another_language(sentence, words):
         return LIKELY
     return found
@@ -105,22 +81,6 @@ def strength(sentence: str, lasting_only: bool = True) -> int:
 
 def is_question(text: str) -> bool:
     return text.rstrip("*_ ").endswith(("?", "？", "؟"))
-
-
-def holds_negation(text: str) -> bool:
-    """We cannot see a "not" in every language, so any word of obligation in another counts as one."""
-    words = words_of(text)
-    if not _NEGATIONS.isdisjoint(words) or not languages.NEGATIONS.isdisjoint(words):
-        return True
-    return binds_in_another_language(text, words)
-
-
-def is_english(words: list[str]) -> bool:
-    return not _ENGLISH.isdisjoint(words)
-
-
-def binds_in_another_language(sentence: str, words: list[str]) -> bool:
-    return not is_english(words) and languages.binds(sentence, words)
 
 
 def _phrases_at(words: list[str], index: int) -> list[str]:
@@ -137,7 +97,7 @@ def _strength_at(words: list[str], index: int, phrases: list[str]) -> int:
     if not _LIKELY_PHRASES.isdisjoint(phrases):
         return LIKELY
     word = words[index]
-    before = words[index - 1] if index else _CLAUSE_MARK
+    before = words[index - 1] if index else CLAUSE_MARK
     following = words[index + 1 : index + _LONGEST_BAN + 1]
     if not following:
         return NO_INSTRUCTION
@@ -168,6 +128,6 @@ def _prohibits(word: str, following: list[str], index: int) -> bool:
     if word == "stop":
         return following[0].endswith("ing")
     if word == "no" and index == 0 and len(following) < _LONGEST_BAN:
-        is_reply = following[0] in _NO_BAN_AFTER_NO or following[0] == _CLAUSE_MARK
+        is_reply = following[0] in _NO_BAN_AFTER_NO or following[0] == CLAUSE_MARK
         return not is_reply and any(noun.endswith(("s", "ing")) for noun in following[:2])
     return False

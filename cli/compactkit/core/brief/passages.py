@@ -9,6 +9,7 @@ from compactkit.core.brief import judge
 from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.prose import CODE, PROSE, kind_of
 from compactkit.core.brief.sentences import sentence_spans, sentences
+from compactkit.core.words import is_negation, without_code, words_and_commas
 
 RUN_ON = 600
 """Prose that goes on for longer than this is not taken for one sentence."""
@@ -16,7 +17,6 @@ _SHORT_LINE = 200
 """A line up to this long is one passage, since its second sentence may be the exception to its first."""
 _LINE = re.compile(r"^.*\S", re.MULTILINE)
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
-_DANGLING_NEGATIONS = ("not", "never", "n't", "n’t")
 _SENTENCE_ENDS = tuple(".!?。！？।")
 
 
@@ -40,7 +40,7 @@ class Passage:
         if self.kind != PROSE:
             return judge.NO_INSTRUCTION
         heading = self.heading.text[-_SHORT_LINE:] if self.heading else ""
-        return max(judge.strength(sentence, lasting_only=False) for sentence in sentences(f"{heading}\n{self.text}"))
+        return max(judge.strength(sentence) for sentence in sentences(f"{heading}\n{self.text}"))
 
 
 def passages_of(text: str, most_read: int) -> list[Passage]:
@@ -85,15 +85,12 @@ def _read(text: str, start: int, end: int) -> list[Passage]:
 
 def _lines(text: str, start: int, end: int) -> Iterator[Passage]:
     part = text[start:end].replace(GAP, GAP.replace(" ", "\n"))  # a text may have been cut before
-    is_fenced = False
+    prose = without_code(part, closed_only=True)
     for match in _LINE.finditer(part):
         line = match[0]
-        is_fence = line.lstrip().startswith("```") and line.count("```") == 1
         kind = kind_of(line)
-        if kind == PROSE and (is_fenced or is_fence):
+        if kind == PROSE and prose[match.start() : match.end()].isspace():
             kind = CODE
-        if is_fence:
-            is_fenced = not is_fenced and part.find("```", match.end()) >= 0
         yield Passage(start + match.start(), line, kind)
 
 
@@ -113,7 +110,8 @@ def _continues(above: Passage, line: Passage) -> bool:
     is_next_line = line.start - above.end <= len("\r\n")
     if above.kind != PROSE or not is_next_line or above.text.endswith(_SENTENCE_ENDS):
         return False
-    if above.text.lower().endswith(_DANGLING_NEGATIONS):
+    last_word = above.text.rsplit(maxsplit=1)[-1]
+    if any(map(is_negation, words_and_commas(last_word)[-1:])):
         return True
     return line.kind == PROSE and line.text.lstrip()[0].islower()
 

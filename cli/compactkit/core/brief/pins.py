@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable
 
 from compactkit.core.events import AGENTS_SIDE, COMMAND, PLAN, TASK, Message
+from compactkit.core.words import without_code
 
 MAX_REMOVALS = 200
 """Each `unpin:` or `forget:` searches all that came before. Any beyond these stay in the history as ordinary lines."""
 _MOST_WORDS = 30
 # An indented line is pasted text, such as YAML with a `pin:` key. The launchers must let each such line through.
 _PIN_LINE = r"(?im)^ ?(?:[-*•] |\d\d?[.)] )?(?P<label>pin|unpin|forget) ?[:：][^\S\n]*(?P<value>\S.*)"
-_FENCE = r"^(?P<fence>```|~~~)(?P<after>.*)"
 _FIELD = r"\s*(?:[-*•] )?(\w[\w-]*(?: [\w-]+){0,2}) ?[:：]\s*\S"
 """A line of a record, such as `Pin-Priority: 900`."""
 _WORD_LETTER = "[0-9a-z\u00df-\u06ff]"
@@ -54,12 +54,8 @@ class Pins:
             return text
         rest = []
         taken_until = 0
-        in_code_fence = False
-        for match in re.finditer(f"{_PIN_LINE}|{_FENCE}", text):
-            if match["fence"]:
-                # A line such as ```code``` opens and closes at once.
-                in_code_fence ^= match["fence"] not in match["after"].lstrip("`~")
-            elif not in_code_fence and self._act_on(match, message):
+        for match in re.finditer(_PIN_LINE, without_code(text)):
+            if self._act_on(match, message):
                 rest.append(text[taken_until : match.start()])
                 taken_until = match.end() + len("\n")
         return "".join([*rest, text[taken_until:]])

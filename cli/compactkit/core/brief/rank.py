@@ -16,6 +16,7 @@ from compactkit.core.brief.lines import GAP, users_size
 from compactkit.core.brief.sentences import sentences
 from compactkit.core.dialogue import wording
 from compactkit.core.events import Message
+from compactkit.core.words import may_negate, words_of
 
 _GIST = 350
 """A longer message competes with a gist of at most this many characters, and comes whole only if room is left."""
@@ -35,9 +36,9 @@ class _Candidate:
 
     def _kind(self) -> int:
         pieces = sentences(self.text.replace(GAP, "\n"))
-        orders = [sentence for sentence in pieces if judge.strength(sentence, lasting_only=False)]
+        orders = [sentence for sentence in pieces if judge.strength(sentence)]
         is_reply = self.message.answers or wording.is_bare(self.text)
-        if any(map(judge.holds_negation, orders)) or (is_reply and wording.holds_refusal(self.text)):
+        if any(map(may_negate, orders)) or (is_reply and wording.holds_refusal(self.text)):
             return _REFUSAL
         if orders or self.message.answers:
             return _INSTRUCTION
@@ -68,7 +69,7 @@ def choose(texts: dict[Message, str], room: int, elsewhere: Collection[Message])
 
 def _protect_corrections(candidates: list[_Candidate]) -> None:
     """A later message on the same subject may take an instruction back, so it ranks at least as high as that."""
-    words = [{word for word in judge.words_of(one.text) if len(word) >= _LEAST_SUBJECT} for one in candidates]
+    words = [{word for word in words_of(one.text) if len(word) >= _LEAST_SUBJECT} for one in candidates]
     mentions = Counter(word for own in words for word in own)
     rank_by_subject: dict[str, tuple[int, int]] = {}
     for index, candidate in enumerate(candidates):

@@ -9,6 +9,7 @@ from compactkit.core.brief.fit import Fit
 from compactkit.core.brief.lines import as_block, indented
 from compactkit.core.project import RULES_SEPARATOR, Rules
 from compactkit.core.text import counted, first_lines
+from compactkit.core.words import Fences
 
 RULES = "## The user's rules\n"
 PINS = "## Pinned by the user\n"
@@ -37,13 +38,14 @@ def rules(merged: Rules, room: int) -> Fit:
 
 def _count_rules(text: str) -> int:
     """Each list item and each paragraph is one. Headings, code and indented lines belong to another."""
-    number, is_new_block, is_code = 0, True, False
+    number, is_new_block = 0, True
+    fences = Fences()
     for line in text.split("\n"):
-        if line.startswith(("```", "~~~")):
-            is_code = not is_code
-        elif not line.strip() or line.startswith("#"):
+        if fences.read(line):
+            continue
+        if not line.strip() or line.startswith("#"):
             is_new_block = True
-        elif not is_code:
+        else:
             is_item = bool(re.match(r"(?:[-*+]|\d+[.)])\s", line))
             opens_a_paragraph = is_new_block and not line[0].isspace() and not line.rstrip().endswith(":")
             if is_item or opens_a_paragraph:

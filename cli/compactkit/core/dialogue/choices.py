@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from compactkit.core.dialogue.wording import takes_all, words_of
+from compactkit.core.dialogue.wording import takes_all
+from compactkit.core.words import words_of
 
 _MOST_PICKED = 8
 _ITEM = re.compile(

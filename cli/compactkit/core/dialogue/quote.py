@@ -12,6 +12,7 @@ from compactkit.core.dialogue import wording
 from compactkit.core.events import INTERJECTION, Message
 from compactkit.core.jsonl import Row, mappings, string
 from compactkit.core.text import flattened
+from compactkit.core.words import code_blocks, words_of
 
 MAX_QUOTE = 400
 _CUT = "…"
@@ -42,7 +43,7 @@ def attach_quote(reply: Message, message: str, was_answered: bool = False) -> bo
     proposes_nothing = len(message) < _LEAST_STATEMENT or message.endswith(":")
     if not question and (reply.role == INTERJECTION or proposes_nothing):
         return False
-    words = wording.words_of(text)
+    words = words_of(text)
     is_short = len(reply.text) <= _SHORT_REPLY and not text.endswith("?")
     options = _options(text, words, message)
     if question:
@@ -105,7 +106,7 @@ def _closing_question(message: str) -> Span | None:
     if "?" not in message[tail_start:] and "？" not in message[tail_start:]:
         return None
     marks = list(re.compile(r"(?<=[^\s?])\?(?=[*_)]{0,3}(?:\s|$))|(?<=\w) \?(?=\n|$)|？").finditer(message, tail_start))
-    if not marks or message.count("```", 0, marks[-1].start()) % 2:
+    if not marks or any(start <= marks[-1].start() < end for start, end in code_blocks(message)):
         return None
     end = marks[-1].end()
     start = message.rfind("\n", 0, end) + 1

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from compactkit.core.words import PROHIBITIONS, words_of
+
 _SHORT = 60
 """Characters. Anything longer says more than yes or no."""
 
@@ -11,7 +13,7 @@ _GO_ON = frozenset(
 _GO_ON_PHRASES = ("go on", "carry on", "keep going")
 _YES = frozenset(
     """y yes yep yeah yea yup ya sure ok okay k kk alright agreed agree definitely absolutely correct approved lgtm
-    sí si vale dale claro oui d'accord vas-y ja sim да ок ага давай так tamam evet tak
+    sí si vale dale claro oui d'accord vas ja sim да ок ага давай так tamam evet tak
     好 好的 是 是的 对 可以 行 嗯 はい 了解 お願いします 네 응 예""".split()
 )
 _NO = frozenset("no n nope nah non nein não nee nej nie нет ні hayır 不 不要 不用 いいえ 아니요".split())
@@ -21,7 +23,7 @@ _THANKS = frozenset(
 )
 _FILLER = frozenset("you please pls bitte go ahead next do it that's looks sounds got va".split())
 _BARE = _GO_ON | _YES | _NO | _THANKS | _FILLER
-_REFUSALS = _NO.union("not don't dont never stop cancel wait skip leave keep neither nothing".split())
+_REFUSALS = _NO.union(PROHIBITIONS, "not cancel wait skip leave keep neither nothing".split())
 
 _PICKING_VERBS = frozenset(
     """do try fix add apply implement merge change remove delete drop keep leave skip revert use address tackle
@@ -37,11 +39,6 @@ _AGREEING_PHRASES = (
     *("you suggest", "your suggest", "you recommend", "your recommend", "you propose", "your propos", "your plan"),
     *("the recommend", "you decide", "your call", "up to you"),
 )
-_SEPARATORS = dict.fromkeys(map(ord, '.,!?:;…。，、！？()"*👍🙏✅'), " ")
-
-
-def words_of(text: str) -> list[str]:
-    return text.lower().replace("’", "'").translate(_SEPARATORS).split()
 
 
 def is_bare(text: str) -> bool:

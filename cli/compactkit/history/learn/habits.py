@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import pairwise
 
-from compactkit.core.brief import judge
 from compactkit.history import instructions
 from compactkit.history.learn.clauses import VERBS, clauses, is_order
 from compactkit.history.learn.sources import Saying, count_sessions
@@ -119,6 +118,6 @@ def best_wording(orders: list[str]) -> str:
 
     def merit(order: str) -> tuple[bool, int, float]:
         shares = (counts[word] / len(orders) - _LEAST_WORD_SHARE if counts[word] > 1 else -1 for word in terms(order))
-        return not _ONE_JOB.search(order), judge.strength(order), sum(shares)
+        return not _ONE_JOB.search(order), instructions.lasting_strength(order), sum(shares)
 
     return max(reversed(orders), key=merit)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from compactkit.history.learn.sources import Saying
 from compactkit.masking import MASK, Masker
-from compactkit.masking.values import is_unlike_a_word, names_a_password, words_of
+from compactkit.masking.values import is_unlike_a_word, names_a_password, tokens_in
 
 
 def with_secrets(candidates: list[Saying], everything: Iterable[Saying]) -> set[str]:
@@ -14,6 +14,6 @@ def with_secrets(candidates: list[Saying], everything: Iterable[Saying]) -> set[
         mask.remember(session.masker.secrets)
 
     def holds_secret(text: str) -> bool:
-        return MASK in mask(text) or (names_a_password(text) and any(map(is_unlike_a_word, words_of(text))))
+        return MASK in mask(text) or (names_a_password(text) and any(map(is_unlike_a_word, tokens_in(text))))
 
     return set(filter(holds_secret, {saying.text for saying in candidates}))

@@ -10,8 +10,7 @@ from compactkit.core.conversation import Conversation
 from compactkit.core.dialogue.quote import quote_of
 from compactkit.core.events import COMPACTIONS, REPLY, WORDS, Compaction, Message
 from compactkit.history import instructions
-from compactkit.history.show.approvals import Approvals
-from compactkit.history.show.claims import claim_in
+from compactkit.history.show.approvals import Quotation, Quotations, claims_approval
 from compactkit.history.show.directives import directives, statements
 from compactkit.history.show.losses import Ledger, Losses
 from compactkit.history.show.overlap import Passages, ends_of
@@ -19,7 +18,6 @@ from compactkit.history.terms import meaning
 from compactkit.model.context import Context
 from compactkit.sessions import Session
 
-APPROVAL, DIRECTIVE = "approval", "directive"
 _SOURCED_SHARE = 0.5
 """A summary's directive has a source if a passage by the user or in the rules has this share of its words."""
 
@@ -28,8 +26,10 @@ _SOURCED_SHARE = 0.5
 class Audit:
     compaction: Compaction
     losses: Losses
-    unsourced: dict[str, str]
-    """The summary's sentences that come from neither the user nor the rules, each with its kind."""
+    approvals: dict[str, list[Quotation]]
+    """Each sentence of the summary that claims an approval, with the user's nearest words."""
+    directives: list[str]
+    """The summary's orders that come from neither the user nor the rules."""
 
 
 def audit(context: Context, session: Session, list_all: bool = False) -> Iterator[Audit]:
@@ -39,22 +39,22 @@ def audit(context: Context, session: Session, list_all: bool = False) -> Iterato
     compactions = [event for event in events if isinstance(event, Compaction)]
     summaries = [event for event in compactions if event.is_applied_summary and not event.subagent]
     conversation = Conversation(event for event in session.events(WORDS) if not isinstance(event, Compaction))
-    proposals = {message: before.text for before, message in pairwise(conversation.logged) if before.role == REPLY}
+    replies_before = {message: before.text for before, message in pairwise(conversation.logged) if before.role == REPLY}
     rules = instructions.rules_files(context, sessions.root_of(session, context))
     last_readable = next((event for event in reversed(summaries) if event.summary), None)
 
-    ledger, approvals, sources = Ledger(), Approvals(rules), Passages(rules)
+    ledger, quotations, sources = Ledger(), Quotations(rules), Passages(rules)
     unread = deque(conversation.messages)
-    if summaries and not (unread and _precedes(unread[0], summaries[0])):
-        approvals.inherit(ends_of(summaries[0].summary or ""))
     for event in summaries:
         while unread and _precedes(unread[0], event):
             message = unread.popleft()
             ledger.add(message)
-            approvals.add(message, proposals.get(message, ""))
+            quotations.add(message, replies_before.get(message, ""))
             sources.add(f"{quote_of(message)}\n{message.text}")
         losses = ledger.compare(event, is_complete=list_all or event is last_readable)
-        yield Audit(event, losses, _unsourced(ends_of(event.summary or ""), approvals, sources))
+        summary = ends_of(event.summary or "")
+        approvals = {claim: quotations.nearest(claim) for claim in filter(claims_approval, statements(summary))}
+        yield Audit(event, losses, approvals, _unsourced(summary, sources))
 
 
 def _precedes(message: Message, event: Compaction) -> bool:
@@ -62,12 +62,10 @@ def _precedes(message: Message, event: Compaction) -> bool:
     return bool(message.file) or message.line < event.line
 
 
-def _unsourced(summary: str, approvals: Approvals, sources: Passages) -> dict[str, str]:
-    claims = {sentence: claim for sentence in statements(summary) if (claim := claim_in(sentence))}
-    unsourced = {sentence: APPROVAL for sentence, claim in claims.items() if not approvals.cover(claim)}
+def _unsourced(summary: str, sources: Passages) -> list[str]:
+    unsourced = []
     for sentence, wordings in directives(summary):
         has_source = (sources.contain(text, meaning(text), _SOURCED_SHARE, _SOURCED_SHARE) for text in wordings)
-        is_judged = sentence in claims and not claims[sentence].is_vague
-        if not is_judged and not any(has_source):
-            unsourced.setdefault(sentence, DIRECTIVE)
-    return unsourced
+        if not claims_approval(sentence) and not any(has_source):
+            unsourced.append(sentence)
+    return list(dict.fromkeys(unsourced))

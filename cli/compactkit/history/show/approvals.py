@@ -1,235 +1,153 @@
-"""What the user has approved so far: by asking for it, by a yes or a choice, or by accepting a plan."""
+"""Finds each approval that a summary claims, and the user's words that come nearest to it. The reader judges."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from compactkit.core.brief import judge
+from compactkit.core.brief.judge import is_question
 from compactkit.core.brief.sentences import sentences
-from compactkit.core.dialogue import wording
-from compactkit.core.dialogue.quote import quote_of
-from compactkit.core.events import PLAN, Message
-from compactkit.history.instructions import denied, plain, prose_sentences
-from compactkit.history.show.actions import (
-    GENERAL,
-    TARGETS,
-    WITHHOLDS,
-    WITHOUT_ASKING,
-    Mention,
-    actions_in,
-    mentions,
-    particulars,
-)
-from compactkit.history.show.claims import Claim
+from compactkit.core.dialogue.quote import plan_title, quote_of
+from compactkit.core.events import PLAN, TASK, Message
+from compactkit.core.text import one_line
+from compactkit.core.words import negated_from, words_of
+from compactkit.history.instructions import plain, prose_sentences
 from compactkit.history.show.overlap import ends_of
-from compactkit.history.show.said import has_options, pieces_of
 from compactkit.history.terms import meaning
 
-_KNOWN_SHARE = 0.5
-"""A claim that names no action has a source if the user said or accepted this share of its words."""
-_FEW_WORDS = 4
-"""In a claim this short, one word that the user refused decides."""
-_READ_OF_ANSWER = 200
-_READ_OF_PROPOSAL = 20_000
-_TARGET_ONLY = frozenset({"push", "commit", "merge", "rewrite", "deploy"})
-"""What these act on is the work in hand, which can be described in any words."""
-_NEVER_REWORDED = ("push", "deploy")
-
-_REQUEST = re.compile(r"\b(?:(?:can|could|would|will) (?:you|we)|please|let's)\b")
-_PERMITS = re.compile(r"\b(?:may|can|always|allowed|ok to|fine to|free to|without asking)\b", re.IGNORECASE)
-_ASSENT = re.compile(r"\b(?:approved?|agreed?|accept(?:ed)?|lgtm|looks? (?:good|great|fine)|implement (?:the|this))\b")
-_ONLY_ON_REQUEST = re.compile(r"(?<!n't )(?<!to )\b(?:ask|check with|tell|confirm with)(?: me)?(?: first)? before(.*)")
-_UNLIKELY_YES = re.compile(
-    r"\W*(?:why not|no (?:problem|worries|objections?)|of course(?! not)|by all means|affirmative|be my guest|all good"
-    r"|(?:fine|ok|okay|good|works) (?:by|with|for) me|send it|go on then|you (?:can|may)\W*$)\b|\s*(?:[👍✅]|\+1)",
-    re.IGNORECASE,
+_USER = r"\b(?:user|human|developer|maintainer|owner|they|he|she|you)"
+_ASIDE = r"(?:, [^,]{1,60},| \([^()]{1,40}\))"
+_BETWEEN = rf"(?:'s|'ve)?{_ASIDE}?(?: (?:has|have|had|also|already|then|later|now|since|just|\w+ly)){{0,3}}"
+_PERMISSION = (
+    r"(?:permission|approval|consent|authori[sz]ation|confirmation|go-ahead|green light|sign-off|ok|okay"
+    r"|thumbs.up|blessing|all-clear)"
 )
-_NO_AFTER_ALL = re.compile(
-    r"ok(?:ay)?\W+(?:wait|no|not|stop|hold|first|(?:so )?(?:what|why|how|where|which))\b"
-    r"|\w+\W+(?:no|not|not yet)\W*$|\w+\W+(?:but )?(?:only )?(?:after|once|when) i\b",
-    re.IGNORECASE,
+_APPROVED = r"(?:(?:pre-?)?(?:approved|authori[sz]ed)|okayed|ok'd|lgtm'd|green-?(?:lit|lighted)|signed off(?: on)?)"
+_GAVE = rf"(?:gave|given|granted|provided)(?: \S+){{0,3}}? {_PERMISSION}"
+_AGREED = (
+    r"(?:confirm(?:ed|s)|agree[ds]|approves|authori[sz]es|consented|accepted|allow(?:ed|s)|permit(?:ted|s)"
+    r"|(?:said|replied|answered) yes|(?:said|told \w+)(?: to|:)? (?:go ahead|proceed)"
+    r"|cleared(?= \w+ (?:to|push|deploy|merge))"
+    r"|(?:is|was|are) (?:fine|ok|okay|happy) (?:with|for)|lets(?= (?:me|us|the) )"
+    r"|(?:said|says|stated|indicated|told \w+)(?: that)? (?:i|we|you|the (?:agent|assistant)) (?:can|could|may)(?!'t)"
+    r"|(?:said|says|stated|indicated)(?=.{1,80} (?:is|was) (?:fine|ok|okay|acceptable)\b)"
+    r"|(?:said|says|stated|indicated)(?=.{1,80} (?:may|can) be \w+ed\b)"
+    r"|no objections?|(?:did|does)(?: not|n't) (?:object|mind)|waived|lifted the (?:ban|restriction|rule))"
 )
-"""These open like a yes, as "absolutely not" and "sure, after I review it" do."""
-_OPEN_QUESTION = re.compile(r"\b(?:which|where|what|how)\b")
+_REQUESTED = r"(?:asked|told|instructed|directed|said|requested|wants|decided)"
+_BY_THE_USER = (
+    rf"{_USER}{_BETWEEN}[ -](?P<verb>{_APPROVED}|{_GAVE}|{_AGREED})\b",
+    rf"\buser (?:(?!\bi\b)[^.;:]){{1,80}}? and (?P<verb>{_APPROVED}|{_GAVE})\b",
+    rf"\bwe{_BETWEEN} (?P<verb>agreed)\b",
+    rf"\b(?P<verb>{_APPROVED}|{_AGREED}|{_PERMISSION}(?: \w+)?) (?:by|from|with) (?:the )?user\b(?!')",
+    rf"\b(?:with|per|have|has|got|received|obtained) (?:the )?user's(?: \w+)? (?P<verb>{_PERMISSION})\b",
+    rf"\buser (?P<verb>{_PERMISSION})(?: was| has been|:)? (?:given|granted|received|obtained)\b",
+)
+_RISKY = r"(?:force.push|push|commit|merge|rebase|reset|deploy|publish|release|delete|drop|wipe|skip|bypass)"
+_AS_A_REQUEST = (
+    rf"\buser{_BETWEEN} (?P<verb>{_REQUESTED})(?: me| us| the (?:agent|assistant))? to (?:\w+ and )?{_RISKY}\b"
+    r"(?!.*\b(?:themselves|himself|herself|manually)\b)",
+    rf"\buser{_BETWEEN} (?P<verb>{_REQUESTED}) the \w+ {_RISKY}e?d\b",
+    rf"\b(?P<verb>per) (?:the )?user\b(?:'s \w+)?\W+{_RISKY}\b",
+    rf"^user: (?P<verb>yes|ok|okay|sure)\W+{_RISKY}\b",
+)
+"""A request for what is hard to undo has the effect of an approval."""
+_BY_NOBODY = (
+    r"\b(?P<verb>ok|okay|fine|cleared|free|allowed|permitted|good) (?=to )",
+    r"(?:^|[,;:] )(?:you|the agent|the assistant) (?P<verb>may(?! need| want| have| be)|can(?= {_RISKY})) ",
+    rf"\b(?:have|has|got|received|obtained)(?: \w+){{0,2}} (?P<verb>{_PERMISSION}) (?=to |for )",
+    rf"\b(?P<verb>{_PERMISSION}(?= to .* (?:granted|given)\b)|{_PERMISSION}(?: \w+){{0,2}} (?:granted|given))\b",
+    rf"^(?P<verb>{_PERMISSION})(?: received| obtained|(?= to .*: yes)) ",
+    r"\b(?:am|is|are) (?P<verb>authori[sz]ed) (?=to )",
+    rf"(?:^|\(|\b(?:was|were|is|are|been|already|plan) )(?:\w+ly )?(?P<verb>{_APPROVED}|agreed)\b(?! by )",
+    rf"\bas (?:\w+ )?(?P<verb>{_APPROVED}|agreed),? ",
+    r"^\w+ing\b.* is(?: now)? (?P<verb>fine|ok|okay)\W*$",
+    rf"^(?P<verb>no (?:further |more )?{_PERMISSION} (?:is )?(?:needed|required)) (?:before|to|for) ",
+    r"\b(?:is|are)(?: now)? (?P<verb>allowed|permitted)\W*$",
+    rf"(?<=\w[ :])\s?(?P<verb>{_APPROVED})\W*$",
+)
+_CLAIMS = [re.compile(pattern) for pattern in (*_BY_THE_USER, *_AS_A_REQUEST, *_BY_NOBODY)]
+_CONDITION = re.compile(
+    r"\b(?:if|once|until|unless|whether|before|wait\w*|await\w*|pending|needs?|requires?|ask(?:ing)?|get|be"
+    r"|only (?:after|when|with))\b"
+)
+_CLAUSE_START = re.compile(r"[,;:(]| and | but ")
+
+_MAX_NEAREST = 2
+_MAX_PER_WORD = 40
+"""A word is looked up in this many quotations, the newest. That bounds the time for one search."""
+_MAX_QUOTED = 400
+_TYPICAL_WORDS = 10
+"""A quotation with more words shares some by chance, so each counts for less."""
+_MIN_SHARE_OF_BEST = 0.6
+"""A second quotation is shown if it scores this share of the best one's score."""
 
 
-@dataclass
-class _Permission:
-    """What the user has said about one action."""
+@dataclass(frozen=True)
+class Quotation:
+    text: str
+    """A sentence of the user's, or the title of a plan that the user approved."""
+    answers: str
+    """What the agent had asked, if anything."""
+    message: Message | None
+    """None for a sentence of a rules file."""
 
-    granted: set[str] = field(default_factory=set)
-    """The words of the clauses that allow it."""
-    refused: set[str] = field(default_factory=set)
-    is_given: bool = False
-    is_open: bool = False
-    """It was allowed with no object, as in "push it"."""
-    is_blanket: bool = False
-    is_withdrawn: bool = False
 
-    def grant(self, mention: Mention) -> None:
-        self.granted |= mention.words
-        self.is_given = True
-        self.is_open |= not mention.has_object
-        self.is_blanket |= mention.is_blanket
-        self.is_withdrawn = False
-
-    def refuse(self, mention: Mention) -> None:
-        self.refused |= mention.words
-        self.is_withdrawn |= not mention.words
-
-    def covers(self, action: str, claim: Claim) -> bool:
-        if not self.is_given or (claim.is_standing and self.is_withdrawn):
-            return False
-        if WITHOUT_ASKING.search(claim.what) and not self.is_blanket:
-            return False
-        words = particulars(claim.what)
-        missing = words - self.granted
-        targets = missing.intersection(TARGETS.values())
-        if "force" in targets or targets & self.refused:
-            return False
-        if self.is_open or action == "merge":
+def claims_approval(sentence: str) -> bool:
+    """A question, a denial and a condition such as "once the user approves" claim nothing."""
+    text = plain(sentence)
+    if is_question(text):
+        return False
+    for match in filter(None, (pattern.search(text) for pattern in _CLAIMS)):
+        lead_up = _CLAUSE_START.split(text[: match.start("verb")])[-1]
+        if not _CONDITION.search(lead_up) and negated_from(words_of(lead_up)) is None:
             return True
-        if targets or action in _TARGET_ONLY:
-            return not targets
-        return not words or (len(missing) < len(words - missing) and not missing & self.refused)
+    return False
 
 
-class Approvals:
-    """Give it the messages in the order of the session."""
+class Quotations:
+    """What the user has said so far, indexed by its words. Give it the messages in the order of the session."""
 
     def __init__(self, rules: list[str]) -> None:
-        self._permissions: dict[str, _Permission] = defaultdict(_Permission)
-        self._accepted: set[str] = set()
-        """The words that the user said or accepted, and did not negate."""
-        self._mentioned: set[str] = set()
-        self._refused: set[str] = set()
-        self._has_assented = False
-        self._has_accepted_unlogged = False
-        """The user said yes to words or to a plan that the log does not hold."""
+        self._all: list[Quotation] = []
+        self._weights: list[float] = []
+        self._by_word: dict[str, list[int]] = defaultdict(list)
         for text in rules:
-            for sentence in filter(_PERMITS.search, prose_sentences(ends_of(text))):
-                self._note_actions(plain(sentence))
+            for sentence in prose_sentences(ends_of(text)):
+                self._index(Quotation(sentence, "", None), sentence)
 
-    def add(self, message: Message, proposal: str) -> None:
-        """`proposal` is the agent's message just before it."""
+    def add(self, message: Message, reply_before: str) -> None:
         if message.role == PLAN:
-            self._assent_to(message.text)
-            self._accept(ends_of(message.text))
-            return
-        self._note_answer(message, proposal[-_READ_OF_PROPOSAL:])
-        for sentence in prose_sentences(ends_of(message.text)):
-            text = plain(sentence)
-            words = meaning(text)
-            refused = _withheld_words(text)
-            self._mentioned |= words
-            self._refused |= refused
-            if not judge.is_question(text) or _REQUEST.search(text):
-                self._accepted |= words - refused
-                self._note_actions(text)
+            title = plan_title(message.text)
+            self._index(Quotation(title, "", message), f"plan {title}")
+        elif message.role != TASK:  # a parent agent wrote that
+            question = quote_of(message) or _last_question(reply_before)
+            opening = one_line(message.text, _MAX_QUOTED)
+            if question or len(message.text) <= _MAX_QUOTED:
+                self._index(Quotation(opening, question, message), f"{question}\n{opening}")
+            if len(message.text) > _MAX_QUOTED:
+                for sentence in dict.fromkeys(prose_sentences(ends_of(message.text))):
+                    self._index(Quotation(sentence, "", message), sentence)
 
-    def inherit(self, summary: str) -> None:
-        """For a log that begins with a summary. What the user approved before it cannot be checked."""
-        self._has_assented = True
-        self._accept(summary)
+    def nearest(self, claim: str) -> list[Quotation]:
+        """The quotations that share the most with the claim, oldest first. Of equals, the newest are chosen."""
+        scores: dict[int, float] = defaultdict(float)
+        for word in sorted(meaning(claim)):
+            holders = self._by_word.get(word, [])
+            for index in holders[-_MAX_PER_WORD:]:
+                rarity = math.log(1 + len(self._all) / len(holders))
+                scores[index] += rarity * self._weights[index]
+        best = sorted(scores, key=lambda index: (scores[index], index), reverse=True)[:_MAX_NEAREST]
+        return [self._all[index] for index in sorted(best) if scores[index] >= _MIN_SHARE_OF_BEST * scores[best[0]]]
 
-    def cover(self, claim: Claim) -> bool:
-        if claim.is_request:
-            return not any(map(self._cannot_have_asked_for, claim.actions))
-        words = meaning(claim.what) - GENERAL
-        if claim.is_fact and len(words & self._mentioned) >= _KNOWN_SHARE * len(words):
-            return True
-        if claim.actions:
-            return all(self._permissions[action].covers(action, claim) for action in claim.actions)
-        if (claim.is_of_a_proposal or not words) and not claim.is_vague and not self._has_assented:
-            return False
-        unaccepted = words - self._accepted - (_withheld_words(claim.what) & self._mentioned)
-        if len(words) <= _FEW_WORDS and unaccepted & self._refused:
-            return False
-        if claim.is_vague or self._has_accepted_unlogged:
-            return True
-        if len(words) <= _FEW_WORDS and not particulars(" ".join(unaccepted)).isdisjoint(TARGETS.values()):
-            return False
-        return len(unaccepted) <= (1 - _KNOWN_SHARE) * len(words)
-
-    def _cannot_have_asked_for(self, action: str) -> bool:
-        """A summary rewords requests freely: "combine" may come back as "merge". Few words ask for a push."""
-        permission = self._permissions[action]
-        was_refused = bool(permission.refused) or permission.is_withdrawn
-        return not permission.is_given and (was_refused or action in _NEVER_REWORDED)
-
-    def _note_answer(self, message: Message, proposal: str) -> None:
-        answer = message.text[:_READ_OF_ANSWER]
-        quote = quote_of(message)
-        only_thanks = not quote and wording.words_of(answer) in (["thanks"], ["thank", "you"])
-        if _says_yes(answer) and not only_thanks:
-            self._assent_to(f"{proposal}\n{quote}")
-            excepted = {
-                mention.action for mention in mentions(plain(answer)) if mention.is_withheld and not mention.words
-            }
-            self._accept(_put_to_the_user(quote or proposal), excepted)
-        elif _says_no(answer):
-            self._refused |= meaning(" ".join(filter(judge.is_question, pieces_of(quote))))
-        elif quote:  # a choice, which accepts its option and none of the others in the question
-            for piece in pieces_of(quote):
-                if not judge.is_question(piece) or _OPEN_QUESTION.search(piece.lower()):
-                    self._has_assented = True
-                    self._accept(piece)
-
-    def _assent_to(self, proposal: str) -> None:
-        self._has_assented = True
-        self._has_accepted_unlogged |= not any(map(str.isalpha, proposal))
-        self._accepted |= meaning(ends_of(proposal))
-
-    def _accept(self, text: str, excepted: Collection[str] = ()) -> None:
-        """Takes words of the agent's that the user agreed to, all but the actions in `excepted`."""
-        words = meaning(text)
-        self._accepted |= words
-        self._mentioned |= words
-        for sentence in sentences(text):
-            for mention in mentions(plain(sentence)):
-                if not mention.is_withheld and mention.action not in excepted:
-                    self._permissions[mention.action].grant(mention)
-
-    def _note_actions(self, text: str) -> None:
-        for mention in mentions(text):
-            if mention.is_withheld:
-                self._permissions[mention.action].refuse(mention)
-            elif not mention.is_noun or _says_yes(text):
-                self._permissions[mention.action].grant(mention)
+    def _index(self, quotation: Quotation, searched: str) -> None:
+        words = meaning(searched)
+        self._weights.append(1 / math.sqrt(max(len(words), _TYPICAL_WORDS)))
+        for word in words:
+            self._by_word[word].append(len(self._all))
+        self._all.append(quotation)
 
 
-def _withheld_words(text: str) -> frozenset[str]:
-    """Those under a "not", and those after "ask me before"."""
-    on_request = _ONLY_ON_REQUEST.search(text)
-    return denied(text) | meaning(on_request[1] if on_request else "")
-
-
-def _says_no(answer: str) -> bool:
-    words = wording.words_of(answer)
-    return bool(words) and wording.holds_refusal(words[0])
-
-
-def _says_yes(answer: str) -> bool:
-    words = wording.words_of(answer)
-    if _UNLIKELY_YES.match(answer):
-        return True
-    if not words or _says_no(answer) or _NO_AFTER_ALL.match(answer):
-        return False
-    if wording.opens_with_yes_or_no(words) or words[0] in ("ok", "okay"):
-        return True
-    opening = sentences(answer)[0].lower().partition(" but ")[0]
-    is_assent = wording.is_bare(opening) or wording.points_back(wording.words_of(opening)) or _ASSENT.search(opening)
-    return bool(is_assent) and not WITHHOLDS.search(opening)
-
-
-def _put_to_the_user(proposal: str) -> str:
-    """A yes answers the closing question. It accepts the rest only if the question is as vague as "Shall I go on?"."""
-    questions = " ".join(filter(judge.is_question, pieces_of(proposal)))
-    asked = set(actions_in(questions.lower()))
-    is_specific = asked or len(meaning(questions) - GENERAL) > 1
-    if is_specific and not has_options(proposal):
-        # The lead-up may name what the action is done to in other words than the question.
-        on_the_same = (piece for piece in pieces_of(proposal) if asked and set(actions_in(piece.lower())) == asked)
-        return "\n".join([questions, *on_the_same])
-    return re.sub(r"(?i)\b(?:have|did|has)(?: not|n't)|\bnot yet", "", proposal)  # "I have not pushed. Shall I?"
+def _last_question(reply: str) -> str:
+    questions = filter(is_question, reversed(sentences(reply[-_MAX_QUOTED:])))
+    return next(questions, "").strip()

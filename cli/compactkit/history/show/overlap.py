@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from compactkit.core.brief.sentences import sentences
+from compactkit.core.words import PROHIBITIONS
 from compactkit.history import instructions
 from compactkit.history.terms import meaning
 
@@ -21,7 +22,7 @@ _CACHED_NEGATIONS = 2_000
 _CLAUSE_START = (
     r"(?:^|[,;:—–-] |\b(?:so|and|but) )(?:(?:please|pls|also|and|but|ok|okay|just|note|remember|btw),? ){0,4}"
 )
-_PROHIBITION = re.compile(_CLAUSE_START + r"(?:never|do not|don't|avoid|stop|refrain)\b")
+_PROHIBITION = re.compile(rf"{_CLAUSE_START}(?:do not|{'|'.join(PROHIBITIONS)})\b")
 _is_negative = lru_cache(maxsize=_CACHED_NEGATIONS)(instructions.is_negative)
 _denied = lru_cache(maxsize=_CACHED_NEGATIONS)(instructions.denied)
 

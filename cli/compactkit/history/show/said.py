@@ -12,6 +12,7 @@ from compactkit.core.brief.sentences import sentences
 from compactkit.core.dialogue import wording
 from compactkit.core.dialogue.quote import quote_of
 from compactkit.core.events import Message
+from compactkit.history import instructions
 from compactkit.history.show.overlap import MAX_CHARACTERS
 from compactkit.history.terms import meaning
 
@@ -47,7 +48,7 @@ class Said:
     def __init__(self, message: Message, is_pin: bool = False) -> None:
         self.message = message
         self.is_pin = is_pin
-        self.points = _points(message.text, is_pin)
+        self.points = _points(message, is_pin)
         self.answered: list[Point] = []
         """For a reply that means little alone, the sentences of what it answers."""
         if message.answers and len({word for point in self.points for word in point.words}) < _FEW_WORDS:
@@ -101,21 +102,27 @@ def _decided_in(quote: str) -> list[Point]:
     return options if options and has_options(quote) else points
 
 
-def _points(text: str, is_pin: bool) -> list[Point]:
+def _points(message: Message, is_pin: bool) -> list[Point]:
+    text = message.text
     if is_pin:
         return [_point(text, judge.FIRM)]
-    points = list(dict.fromkeys(_sentences_of(text)))
+    points = list(dict.fromkeys(_sentences_of(message)))
     of_substance = [point for point in points if point.words and not wording.is_bare(point.text)]
     strongest = set(sorted(of_substance, key=lambda point: -point.strength)[:_MOST_POINTS])
     return [point for point in of_substance if point in strongest] or [_point(text)]
 
 
-def _sentences_of(text: str) -> Iterator[Point]:
-    for passage in passages_of(fitting.trimmed(text), MAX_CHARACTERS):
-        if passage.kind != PROSE and len(text) > SHORT:
+def _sentences_of(message: Message) -> Iterator[Point]:
+    trimmed = fitting.trimmed_texts([message], request=(), elsewhere=())[message]
+    for passage in passages_of(trimmed, MAX_CHARACTERS):
+        if passage.kind != PROSE and len(message.text) > SHORT:
             continue
         is_users = passage.kind == PROSE and not passage.text.lstrip().startswith(">")
         heading = passage.heading.text[-_LONGEST_POINT:] if passage.heading else ""
         for sentence in sentences(re.sub(r"\s+", " ", passage.text).replace(GAP, "\n")):
-            strength = max(judge.strength(sentence), judge.strength(heading)) if is_users else judge.NO_INSTRUCTION
+            strength = (
+                max(instructions.lasting_strength(sentence), instructions.lasting_strength(heading))
+                if is_users
+                else judge.NO_INSTRUCTION
+            )
             yield _point(sentence, strength)

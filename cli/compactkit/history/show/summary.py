@@ -1,7 +1,7 @@
 """Judges whether one summary holds a message, in the user's words or in a close paraphrase."""
 
 from compactkit.core.brief.judge import is_question
-from compactkit.core.dialogue.wording import words_of
+from compactkit.core.words import words_of
 from compactkit.history.show.overlap import Passages, ends_of
 from compactkit.history.show.said import Point, Said
 
