@@ -17,7 +17,7 @@ from tests.support.run import init_from_cache, kit, kit_json, snapshot, write
 def sessions(repo):
     init_from_cache("--rule", "Never push to main.")
     common = ("Run the tests.", "never push to main")
-    first = ClaudeLog("first").chat(*common, "Fix the cart. Don't add comments to the code.", "Never use Redis.")
+    first = ClaudeLog("first").chat(*common, "Fix the cart. Don't add code comments.", "Never use Redis.")
     first.chat("pin: staging only", "pin: taken back", "unpin: taken", "Always add logging.").save()
     ClaudeLog("elsewhere", cwd="/elsewhere").chat("Never use Redis.", "pin: not here").save()
     write_fork = first.text().replace('"first"', '"fork"')
@@ -61,14 +61,14 @@ def test_only_what_is_accepted_is_written_and_synced(repo):
 @pytest.mark.parametrize(
     ("first", "second", "is_repeat"),
     [
-        ("Use pnpm, not npm.", "no, use pnpm", True),
-        ("don't touch the migrations", "leave the migrations folder alone", True),
-        ("keep your answers short", "Keep replies brief please", True),
+        ("Use pnpm, not npm.", "use pnpm - not npm!", True),
+        ("don’t touch the migrations", "Do not touch the `migrations`.", True),
+        ("don't touch the migrations", "leave the migrations folder alone", False),
         ("Use pnpm, not npm.", "Use npm, not pnpm.", False),
         ("no funciona", "no funciona", False),
     ],
 )
-def test_a_repeat_may_be_reworded_but_not_reversed(first, second, is_repeat):
+def test_a_repeat_has_the_same_words_in_any_case_and_punctuation(first, second, is_repeat):
     earlier = ClaudeLog("third").chat(first)
     earlier.save()
     ClaudeLog("fourth", start=earlier.now).chat(second).save()
@@ -212,11 +212,6 @@ def test_a_job_a_subject_and_a_reversed_rule_are_not_proposed(chats):
     assert in_sessions(*chats) == []
 
 
-def test_a_rule_is_found_as_a_part_of_longer_sentences():
-    chats = (["Rework the cart's totals, and don't touch the lockfile."], ["Add an export; don't touch the lockfile"])
-    assert in_sessions(*chats) == ["don't touch the lockfile"]
-
-
 def test_a_ban_is_never_cut_into_an_order():
     proposed = in_sessions(["Never commit and push release tags in CI."], ["Don't tag and push release tags in CI."])
     assert not any(text.startswith("push") for text in proposed)
@@ -324,10 +319,6 @@ def test_a_rule_without_a_cue_word_is_proposed_once_it_is_repeated_word_for_word
 )
 def test_a_job_or_a_remark_is_not_proposed_though_it_is_repeated_word_for_word(said):
     assert in_sessions([said], [said]) == []
-
-
-def test_a_rule_may_be_put_as_a_question():
-    assert in_sessions(["Can you always use pnpm?"], ["could you always use pnpm?"]) == ["always use pnpm"]
 
 
 def test_a_rules_file_may_hold_accents_apart_from_their_letters():

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from compactkit import sessions
-from compactkit.core.brief import judge
 from compactkit.history import instructions
 from compactkit.history.learn import boilerplate, habits, repeats, screen, sources
 from compactkit.history.learn.known import Known
@@ -87,7 +86,7 @@ def _candidates(sayings: list[Saying]) -> Iterator[Proposal]:
         for sentence in instructions.typed_sentences(message.text)
         if not boilerplate.speaks_of_the_user(sentence)
     ]
-    for group in repeats.grouped([*pins, *repeats.instructions_in(sentences)]):
+    for group in repeats.find(pins, sentences):
         yield Proposal(group)
     for phrase, orders in habits.find(sentences).items():
         yield Proposal(sources.oldest_first(orders), phrase)
@@ -96,7 +95,7 @@ def _candidates(sayings: list[Saying]) -> Iterator[Proposal]:
 def _merit(proposal: Proposal) -> tuple[bool, int, int, int, int]:
     """Of a sentence and a part of it that were said equally often, the whole sentence comes first."""
     text = proposal.text
-    return proposal.pinned, proposal.sessions, judge.strength(text), len(proposal.places), len(text)
+    return proposal.pinned, proposal.sessions, instructions.lasting_strength(text), len(proposal.places), len(text)
 
 
 def _is_in(known: Known, proposal: Proposal) -> bool:
