@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from compactkit.agents.common.percent import refuse_unless_taken
+from compactkit.agents.common.window import refuse_unless_taken
 from compactkit.agents.registry import agent_named, having
 from compactkit.core.errors import UserError, with_file
 from compactkit.core.project import DEFAULT_BUDGET, FOLDER, is_inside

@@ -1,10 +1,11 @@
 """What `doctor` says about the hooks on Windows."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from compactkit.agents.claude import plugin
+from compactkit.agents.claude import install
 from tests.support.powershell import as_on_windows
 from tests.support.run import CHECKOUT, kit, kit_json, write
 
@@ -48,7 +49,8 @@ def test_doctor_does_not_take_a_powershell_hook_for_a_missing_program(repo):
 def test_doctor_says_that_claudes_plugin_needs_git_bash(repo, monkeypatch):
     as_on_windows()
     write("CLAUDE.md", "Notes.\n")
-    monkeypatch.setattr(plugin, "installed", lambda context: CHECKOUT)
+    plugin = replace(install.FEATURES.plugin, installed=lambda context: CHECKOUT)
+    monkeypatch.setattr(install, "FEATURES", replace(install.FEATURES, plugin=plugin))
     (found,) = about_windows()
     assert found["severity"] == "error"
     kit(*found["fix"].split("`")[1].split()[1:])

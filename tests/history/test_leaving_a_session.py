@@ -204,9 +204,8 @@ def test_only_code_that_counts_or_ranks_reads_unmasked_text():
     package = CHECKOUT / "cli/compactkit"
     readers = {path for path in package.rglob("*.py") if "unmasked_events(" in path.read_text(encoding="utf-8")}
     assert {path.relative_to(package).as_posix() for path in readers} == {
-        "history/recall/passages.py",
+        "history/recall/reading.py",
         "history/usage.py",
         "report/loops.py",
-        "sessions/naming.py",
         "sessions/session.py",
     }

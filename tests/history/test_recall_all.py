@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 import zstandard
 
-from compactkit.history.recall import ranking
 from tests.support.logs import LOGS, ClaudeLog, CodexLog
 from tests.support.run import kit, kit_json, write
 from tests.support.vscode import SavedChat
@@ -127,7 +126,7 @@ def test_a_repository_without_sessions_gets_a_clear_message():
 
 
 def test_the_best_survives_when_weaker_passages_are_dropped_from_memory(monkeypatch):
-    monkeypatch.setattr(ranking, "_MAX_HELD_CHARACTERS", 5_000)
+    monkeypatch.setattr("compactkit.history.recall.search._MAX_HELD_CHARACTERS", 5_000)
     ClaudeLog().chat("The upload quota is 5 GB.").save()
     for session in range(30):
         ClaudeLog(start=LATER).chat(*(f"Check quota {session}-{number}." for number in range(5))).save()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from compactkit.agents.claude.transcript.typed import typed_text
+from compactkit.agents.claude.transcript.messages import typed_text
 from compactkit.core.brief import notices
 from compactkit.core.brief.pins import Pins
 from compactkit.core.events import PROMPT, Message

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from compactkit.core import platform
-from compactkit.sessions import many
+from compactkit.sessions import selection
 from tests.support.hooks import text_in
 from tests.support.isolation import IS_WINDOWS
 from tests.support.logs import LOGS, ClaudeLog
@@ -126,7 +126,7 @@ def test_spawned_workers_give_the_same_report_and_import_nothing_from_the_reposi
     write("signal.py", "raise SystemExit('imported from the repository')\n")
     alone = kit_json("report")
     monkeypatch.setattr(platform, "IS_MAC", True)
-    monkeypatch.setattr(many, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(many, "usable_cores", lambda: 2)
+    monkeypatch.setattr(selection, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(selection, "usable_cores", lambda: 2)
     assert kit_json("report") == alone
     assert platform.worker_context().get_start_method() == "spawn"

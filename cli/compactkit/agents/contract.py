@@ -6,7 +6,7 @@ from typing import Protocol
 
 from compactkit.agents.common.checks import Check
 from compactkit.agents.common.features import Features
-from compactkit.agents.common.hook_runs import HookLog
+from compactkit.agents.common.hook_files import HookLog
 from compactkit.agents.common.install import Read, RulesFile, Setup
 from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, Restart
 from compactkit.agents.common.log import SessionLog

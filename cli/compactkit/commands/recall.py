@@ -11,8 +11,7 @@ from compactkit.core.errors import UserError
 from compactkit.core.text import counted
 from compactkit.history.recall import search as history
 from compactkit.history.recall.matches import Layout, Match, fit, uncut
-from compactkit.history.recall.passages import HEADING
-from compactkit.history.recall.surroundings import Turn
+from compactkit.history.recall.reading import HEADING, Turn
 from compactkit.model.context import Context
 from compactkit.sessions import Session
 from compactkit.sessions.selection import Skipped, select

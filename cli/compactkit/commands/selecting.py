@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from compactkit.sessions.many import Progress
+from compactkit.sessions.selection import Progress
 
 if TYPE_CHECKING:
     import rich.progress

@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 import click
 
 from compactkit.agents.base import Agent
-from compactkit.agents.common.percent import takes
-from compactkit.agents.common.window import Explanation
+from compactkit.agents.common.window import Explanation, takes
 from compactkit.agents.registry import agent_named, having
 from compactkit.commands import changes
 from compactkit.commands.common import WindowValue, WithAgentArguments, agent_choice, json_option, print_json, say, warn

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from compactkit import sessions
 from compactkit.agents.base import Agent
-from compactkit.agents.common.checks import Finding, error, info, warning
-from compactkit.agents.common.fixes import as_window, put
+from compactkit.agents.common.checks import Finding, as_window, error, info, put, warning
 from compactkit.agents.common.window import Explanation, IneffectiveSetting
 from compactkit.core.errors import UserError
 from compactkit.core.events import USAGE, Compaction

@@ -9,8 +9,7 @@ from itertools import chain, islice
 from compactkit import sessions
 from compactkit.agents.base import Agent
 from compactkit.agents.common.checks import Finding, info, warning
-from compactkit.agents.common.hook_files import Hook
-from compactkit.agents.common.hook_runs import HookLog, HookRun
+from compactkit.agents.common.hook_files import Hook, HookLog, HookRun
 from compactkit.agents.common.log import FullLog
 from compactkit.core.events import FailedHook
 from compactkit.core.jsonl import Log

@@ -12,8 +12,7 @@ from pathlib import Path
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT, USAGE, WORDS, Compaction, Usage
 from compactkit.sessions import Session
-from compactkit.sessions.many import Progress, read_each
-from compactkit.sessions.selection import Skipped
+from compactkit.sessions.selection import Progress, Skipped, read_each
 
 _KEY_BYTES = 7
 _COLD_SHARE = 0.5

@@ -7,7 +7,7 @@ from typing import Any
 from compactkit.agents.base import UNTESTED, Agent
 from compactkit.agents.common.features import WindowEntry, features
 from compactkit.agents.common.install import is_in_use
-from compactkit.agents.common.percent import refuse_unless_taken, takes
+from compactkit.agents.common.window import refuse_unless_taken, takes
 from compactkit.agents.registry import agent_named, having
 from compactkit.config import load_scope
 from compactkit.core.errors import UserError, with_file

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from compactkit.agents.base import Agent
-from compactkit.agents.common.percent import refuse_unless_taken
+from compactkit.agents.common.window import refuse_unless_taken
 from compactkit.agents.registry import agent_named, having
 from compactkit.config import Config
 from compactkit.core.errors import UserError

@@ -10,8 +10,7 @@ from compactkit.core import events as ev
 from compactkit.report.scan import Refill, Report, Thread, seconds
 from compactkit.report.words import short_line
 from compactkit.sessions import Session
-from compactkit.sessions.many import read_each
-from compactkit.sessions.selection import Skipped
+from compactkit.sessions.selection import Skipped, read_each
 
 _LOOP_COUNT = 3
 _LOOP_SECONDS = 600

@@ -14,9 +14,8 @@ from compactkit.core.events import COMPACTIONS, USAGE, Compaction, Title, Usage
 from compactkit.model.times import parse_time
 from compactkit.report.words import short_line
 from compactkit.sessions import Session
-from compactkit.sessions.many import Progress, read_each
-from compactkit.sessions.naming import project_of, title_of
-from compactkit.sessions.selection import Skipped
+from compactkit.sessions.selection import Progress, Skipped, read_each
+from compactkit.sessions.session import project_of, title_of
 
 _TITLE_WIDTH = 80
 _LABEL_LENGTH = 8

@@ -3,14 +3,8 @@
 from collections.abc import Iterator
 
 from compactkit.agents.common.checks import Check, CheckContext, Finding, error, warning
-from compactkit.agents.common.hook_checks import (
-    HookRules,
-    check_hooks,
-    check_syntax,
-    start_only,
-)
+from compactkit.agents.common.hook_checks import HookRules, ToolRules, check_hooks, check_syntax, search, start_only
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
-from compactkit.agents.common.hook_matchers import ToolRules, search
 from compactkit.agents.common.settings_files import location, read_frontmatter, read_json
 from compactkit.core.settings import SettingsFile
 

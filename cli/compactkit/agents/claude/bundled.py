@@ -1,10 +1,12 @@
-"""The subagents and the skill that we ship, and the window of any subagent. Copilot reads these folders too."""
+"""The subagents and the skill that we ship, and how Claude Code finds any subagent and reads its window."""
 
+import re
 from dataclasses import replace
 
-from compactkit.agents.claude import subagents
-from compactkit.agents.claude.threshold.values import KEY
+from compactkit.agents.claude.settings import user_folder
+from compactkit.agents.claude.threshold import KEY, SMALLEST, parse_tokens
 from compactkit.agents.common.install import Setup, UnknownSubagent
+from compactkit.agents.common.settings_files import read_frontmatter, up_to_root
 from compactkit.core.settings import SettingsFile
 from compactkit.edits import frontmatter
 from compactkit.edits.entries import SUBAGENT, Entry, FrontmatterNumber, WholeFile
@@ -14,6 +16,33 @@ from compactkit.model.tokens import Window
 
 _SKILL_NAME = "compactkit-recall"
 SKILL = f"skills/{_SKILL_NAME}/SKILL.md"
+
+
+def files(context: Context) -> list[SettingsFile]:
+    """Every subagent file. Of two with the same name, the earlier one wins."""
+    scopes = {folder / ".claude": "project" for folder in up_to_root(context)}
+    scopes[user_folder(context)] = "user"
+    return [
+        read_frontmatter(path, scope)
+        for folder, scope in scopes.items()
+        for path in sorted(folder.glob("agents/**/*.md"))
+    ]
+
+
+def loads(file: SettingsFile) -> bool:
+    return bool(file.get("name") and file.get("description"))
+
+
+def find(context: Context, name: str) -> SettingsFile | None:
+    return next((file for file in files(context) if loads(file) and file.get("name") == name), None)
+
+
+def window(file: SettingsFile) -> int | None:
+    text = file.get(KEY) or ""
+    if re.fullmatch(r"\d+\.\d*[1-9]\d*", text):  # YAML makes this a number, and not a whole one
+        return None
+    tokens = parse_tokens(text)
+    return tokens if tokens and tokens >= SMALLEST else None
 
 
 def shipped() -> dict[str, str]:
@@ -41,7 +70,7 @@ def _subagents(setup: Setup) -> list[Entry]:
         return []
     wanted: list[Entry] = []
     root_context = replace(setup.context, cwd=setup.root)
-    in_project = [file for file in subagents.files(root_context) if file.scope == "project" and subagents.loads(file)]
+    in_project = [file for file in files(root_context) if file.scope == "project" and loads(file)]
     windows = dict(setup.subagents)
     for name, text in shipped().items():
         path = setup.root / setup.name(f".claude/agents/{name}.md")
@@ -67,11 +96,11 @@ def _subagents(setup: Setup) -> list[Entry]:
 
 def window_entry(context: Context, name: str, window: Window, scope: str) -> Entry:
     scope = "user" if scope == "user" else "project"
-    files = [file for file in subagents.files(context) if file.scope == scope]
-    for file in files:
+    in_scope = [file for file in files(context) if file.scope == scope]
+    for file in in_scope:
         if _name(file) == name:
             return FrontmatterNumber(file.path, KEY, window if isinstance(window, int) else None, why="window")
-    raise UnknownSubagent(name, scope, sorted(set(map(_name, files))))
+    raise UnknownSubagent(name, scope, sorted(set(map(_name, in_scope))))
 
 
 def _name(file: SettingsFile) -> str:

@@ -7,7 +7,7 @@ import re
 from functools import partial
 
 from compactkit.agents.claude import parts
-from compactkit.agents.claude.transcript import read, typed
+from compactkit.agents.claude.transcript import messages, read
 from compactkit.core import events as ev
 from compactkit.core.brief.builder import AgentLimits, Brief, pins_for_subagent
 from compactkit.core.checkpoint import Reader
@@ -28,10 +28,10 @@ def respond(call: HookInvocation) -> object:
 
 def _acknowledge(call: HookInvocation) -> object:
     """UserPromptSubmit also fires for what Claude Code writes itself, such as a background task's report."""
-    text = typed.typed_text(call.field("prompt"))
-    if call.field("agent_id") or text.startswith(typed.NOTICES) or typed.wakeup_cause({}, text):
+    text = messages.typed_text(call.field("prompt"))
+    if call.field("agent_id") or text.startswith(messages.NOTICES) or messages.wakeup_cause({}, text):
         return None
-    text = typed.without_preamble({"entrypoint": os.environ.get("CLAUDE_CODE_ENTRYPOINT")}, text)
+    text = messages.without_preamble({"entrypoint": os.environ.get("CLAUDE_CODE_ENTRYPOINT")}, text)
     if command := re.match(r"(/[\w:-]+)\s+", text):
         prompt = ev.Message(ev.COMMAND, f"{command[1]} {text[command.end() :]}")
     else:

@@ -5,12 +5,11 @@ from functools import partial
 from os.path import realpath
 from pathlib import Path
 
-from compactkit.agents.claude import AGENT, bundled, compact, plugin
+from compactkit.agents.claude import AGENT, bundled, compact, settings
 from compactkit.agents.claude.git_bash import has_git_bash
 from compactkit.agents.claude.parts import MOST_PARTS, PART_SCRIPT
 from compactkit.agents.claude.settings import user_folder
-from compactkit.agents.claude.threshold.models import resolve
-from compactkit.agents.claude.threshold.values import KEY
+from compactkit.agents.claude.threshold import KEY, resolve
 from compactkit.agents.common.features import EarlyCompaction, Features, PersonalHook, Plugin
 from compactkit.agents.common.install import (
     PERSONAL_HOOK,
@@ -186,6 +185,6 @@ def window_entry(context: Context, window: Window, scope: str, model: str | None
 FEATURES = Features(
     window_entry,
     personal_hook=PersonalHook(needs_powershell, personal_entries),
-    plugin=Plugin(plugin.installed, plugin.arguments),
+    plugin=Plugin(settings.installed_plugin, settings.plugin_arguments),
     compact=EarlyCompaction(compact.module_entries, compact.has_module, compact.live_sessions),
 )

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from compactkit.agents.claude.settings import user_folder
-from compactkit.agents.claude.threshold.values import PERCENT, WINDOW
-from compactkit.agents.claude.threshold.window import OFF_SWITCHES
+from compactkit.agents.claude.threshold import OFF_SWITCHES, PERCENT, WINDOW
 from compactkit.agents.common.launch import LaunchPlan, LaunchRequest, Restart, RunningSession, Syntax
 from compactkit.agents.common.settings_files import read_json
 from compactkit.agents.common.window import last_option

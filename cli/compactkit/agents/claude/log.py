@@ -47,7 +47,7 @@ sessions_in = ClaudeLog.sessions_in
 
 
 def sessions(context: Context) -> Iterator[SessionLog]:
-    from compactkit.agents.claude.settings import user_folder  # slow to import, and a named log does not need it
+    from compactkit.agents.claude.settings import user_folder
 
     for pattern in ("*/*.jsonl", "*/*/subagents/**/agent-*.jsonl"):
         yield from map(ClaudeLog, (user_folder(context) / "projects").glob(pattern))

@@ -1,13 +1,15 @@
-"""The settings of a session that is started with given arguments, and the files that it does not read."""
+"""The settings and plugins of a Claude Code session, and where each value comes from."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from compactkit.agents.base import PLUGIN_NAME
+from compactkit.agents.claude.threshold import Value
 from compactkit.agents.claude.threshold.settings import OPTIONAL_SCOPES, SessionSettings, parse_settings, read_settings
-from compactkit.agents.claude.threshold.window import Value
-from compactkit.agents.common.settings_files import line_of, up_to_root
+from compactkit.agents.common.settings_files import line_of, read_json, up_to_root
 from compactkit.agents.common.window import Source, last_option
 from compactkit.core.errors import UserError
+from compactkit.core.jsonl import mapping, string
 from compactkit.core.settings import SettingsFile, UnreadFile
 from compactkit.model.context import Context
 
@@ -97,3 +99,24 @@ def _wrong_places(context: Context) -> Iterator[tuple[Path, str, str, str]]:
     if context.env.get("CLAUDE_CONFIG_DIR"):
         why = "CLAUDE_CONFIG_DIR names another folder"
         yield context.home / ".claude/settings.json", "user", why, "Set it in that folder's settings.json."
+
+
+def installed_plugin(context: Context) -> Path | None:
+    return next((folder for name, folder in enabled_plugins(context) if name == PLUGIN_NAME and folder.is_dir()), None)
+
+
+def plugin_arguments(folder: Path) -> list[str]:
+    return ["--plugin-dir", str(folder)]
+
+
+def enabled_plugins(context: Context) -> Iterator[tuple[str, Path]]:
+    """Each plugin's name, without its marketplace, and its folder."""
+    listing = read_json(user_folder(context) / "plugins/installed_plugins.json", "user").get("plugins")
+    first_copies = {key: copies[0] for key, copies in mapping(listing).items() if isinstance(copies, list) and copies}
+    if not first_copies:
+        return
+    settings = load(context)
+    for key, copy in first_copies.items():
+        folder = string(mapping(copy).get("installPath"))
+        if folder and settings.get("enabledPlugins", key):
+            yield key.partition("@")[0], Path(folder)

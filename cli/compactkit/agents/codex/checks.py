@@ -1,4 +1,4 @@
-"""What can silently go wrong in Codex's files."""
+"""What can silently go wrong in Codex's files, such as a hook that the user has not trusted."""
 
 import re
 from collections.abc import Iterator
@@ -6,25 +6,42 @@ from pathlib import Path
 
 from compactkit.agents.codex import settings
 from compactkit.agents.codex.cap import bytes_allowed
+from compactkit.agents.codex.digest import digest, snake_case
 from compactkit.agents.codex.settings import CONTEXT, KEY
-from compactkit.agents.codex.trust import untrusted_reason
 from compactkit.agents.common.checks import Check, CheckContext, Finding, error, info, warning
 from compactkit.agents.common.hook_checks import (
     HookRules,
+    ToolRules,
     check_duplicates,
     check_hooks,
+    check_stray_hooks,
     check_syntax,
+    search,
     start_only,
+    usual_files,
 )
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
-from compactkit.agents.common.hook_matchers import ToolRules, search
 from compactkit.agents.common.install import is_windows
 from compactkit.agents.common.settings_files import location, read_json, read_toml
-from compactkit.agents.common.stray_hooks import check_stray_hooks, usual_files
 from compactkit.core.settings import SettingsFile
 from compactkit.model.context import Context
 
 AGENTS_MD_BYTES = 32_768
+HOOK_LOG = None
+
+
+def untrusted_reason(user_config: SettingsFile, hook: Hook, on_windows: bool) -> str | None:
+    """Why Codex skips the hook, or None if it is trusted. The text speaks of a file's hooks, in the plural."""
+    event = snake_case(hook.event)
+    key = f"{hook.file.path}:{event}:{hook.index}:{hook.index_in_group}"
+    if user_config.get("hooks", "state", key, "enabled") is False:
+        return "they are switched off"
+    trusted_hash = user_config.get("hooks", "state", key, "trusted_hash")
+    if not trusted_hash:
+        return "they have not been trusted"
+    if trusted_hash != digest(hook.event, hook.matcher, hook.entry, on_windows):
+        return "they have changed since they were trusted"
+    return None
 
 
 def _exceeded_cap(hook: Hook, output: str) -> str | None:
@@ -175,6 +192,3 @@ def _skip_reason(context: Context, user_config: SettingsFile, hook: Hook) -> str
     if hook.file.scope == "project" and not settings.trusted(context):
         return settings.UNTRUSTED.why
     return untrusted_reason(user_config, hook, is_windows(context))
-
-
-HOOK_LOG = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from compactkit.agents.codex.cap import MOST_BYTES, cap_for
-from compactkit.agents.codex.transcript import find_thread, read, typed
+from compactkit.agents.codex.transcript import find_thread, messages, read
 from compactkit.core import events as ev
 from compactkit.core.brief.builder import AgentLimits, pins_for_subagent
 from compactkit.core.brief.pins import Pins
@@ -53,7 +53,7 @@ def _pass_on_pins(call: HookInvocation) -> object:
 def _acknowledge(call: HookInvocation) -> object:
     if call.field("agent_id"):  # UserPromptSubmit fires for a subagent's task too
         return None
-    prompt = ev.Message(ev.PROMPT, typed.typed_text(call.field("prompt")))
+    prompt = ev.Message(ev.PROMPT, messages.typed_text(call.field("prompt")))
     if not call.field("transcript_path"):  # as with `codex exec --ephemeral`
         return with_notice(_NO_LOG) if Pins([prompt]).changes and call.claim() else None
     return with_notice(call.acknowledge(read, call.field("transcript_path"), prompt))

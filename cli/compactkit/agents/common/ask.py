@@ -1,6 +1,7 @@
 """Asks an installed agent about itself, in a scratch home and with no network."""
 
 import os
+import re
 import socket
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +14,8 @@ from compactkit.core.platform import process_group
 from compactkit.model.context import Context
 
 TIMEOUT = 20
+
+Release = tuple[int, ...]
 
 
 def ask(
@@ -61,3 +64,12 @@ def _run(command: list[str], cwd: str, env: dict[str, str], stdin: str) -> str |
             process.communicate(stdin.encode(), TIMEOUT)
         output.seek(0)
         return None if process.returncode else output.read()
+
+
+def installed_release(context: Context, program: str) -> Release | None:
+    version = re.search(r"(\d+)\.(\d+)\.(\d+)", ask(context, [program, "--version"]) or "")
+    return tuple(map(int, version.groups())) if version else None
+
+
+def dotted(release: Release) -> str:
+    return ".".join(map(str, release))

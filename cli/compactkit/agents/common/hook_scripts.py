@@ -9,8 +9,7 @@ from pathlib import Path
 from shutil import which
 
 from compactkit.agents.common.checks import Finding, error, excerpt
-from compactkit.agents.common.hook_command import Step
-from compactkit.agents.common.hook_files import Hook
+from compactkit.agents.common.hook_files import Hook, Step
 from compactkit.agents.common.install import is_windows
 from compactkit.edits.lines import BOM
 from compactkit.model.context import Context

@@ -1,4 +1,4 @@
-"""The explanation of a window, which an agent's `window.py` returns."""
+"""What an agent's `window.py` returns, and which agents take a window as a percentage."""
 
 import math
 from collections.abc import Sequence
@@ -7,6 +7,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
+from compactkit.agents.base import Agent
+from compactkit.core.errors import UserError
 from compactkit.model.tokens import Percent, Window
 
 FRACTION_DIGITS = 7
@@ -104,3 +106,14 @@ def options(args: Sequence[str], *names: str) -> list[str]:
         if name in names:
             values.append(value if equals else next(words, ""))
     return values
+
+
+def takes(agent: Agent, window: Window | None) -> bool:
+    return agent.window_is_fraction or not isinstance(window, Percent)
+
+
+def refuse_unless_taken(agent: Agent, window: Window | None) -> None:
+    if not takes(agent, window):
+        cause = f"{agent.title} takes its window as a number of tokens, not as a percentage"
+        fix = f"Give one such as 200k. `compactkit window --agent {agent.name}` shows the model's limit."
+        raise UserError(cause, fix)

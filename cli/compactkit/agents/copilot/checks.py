@@ -6,24 +6,25 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from compactkit.agents.common.checks import Check, CheckContext, Finding, error, excerpt, info, warning
-from compactkit.agents.common.fixes import remove
-from compactkit.agents.common.folders import own_files
+from compactkit.agents.common.checks import Check, CheckContext, Finding, error, excerpt, info, remove, warning
 from compactkit.agents.common.hook_checks import (
     HookRules,
+    ToolRules,
     check_duplicates,
     check_hooks,
+    check_stray_hooks,
     check_syntax,
+    check_tool_matcher,
+    javascript_search,
     start_only,
+    usual_files,
 )
-from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
-from compactkit.agents.common.hook_matchers import ToolRules, check_tool_matcher, javascript_search
-from compactkit.agents.common.hook_runs import HookLog, HookRun
+from compactkit.agents.common.hook_files import Hook, HookLog, HookRun, hook_variables, hooks_in
 from compactkit.agents.common.hook_scripts import check_scripts
+from compactkit.agents.common.instructions import own_files
 from compactkit.agents.common.settings_files import location, read_frontmatter, read_json
-from compactkit.agents.common.stray_hooks import check_stray_hooks, usual_files
 from compactkit.agents.copilot import settings
-from compactkit.agents.copilot.transcript.compactions import HOOK_TEXT_LIMIT, failed_hook
+from compactkit.agents.copilot.transcript import HOOK_TEXT_LIMIT, failed_hook
 from compactkit.agents.copilot.window import THRESHOLD
 from compactkit.core.errors import UserError
 from compactkit.core.jsonl import Row, mapping, string

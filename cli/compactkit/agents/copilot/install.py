@@ -18,7 +18,7 @@ from compactkit.agents.common.install import (
     windows_command,
 )
 from compactkit.agents.common.instructions import present, with_imports
-from compactkit.agents.copilot import AGENT, plugin
+from compactkit.agents.copilot import AGENT, settings
 from compactkit.agents.copilot.settings import user_folder
 from compactkit.agents.copilot.window import limit
 from compactkit.core.errors import UserError
@@ -107,4 +107,4 @@ def window_entry(context: Context, window: Window, scope: str, model: str | None
     )
 
 
-FEATURES = Features(window_entry, plugin=Plugin(plugin.installed, plugin.arguments))
+FEATURES = Features(window_entry, plugin=Plugin(settings.installed_plugin, settings.plugin_arguments))

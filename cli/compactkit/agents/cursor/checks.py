@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from compactkit.agents.common.checks import Check, CheckContext, Finding, info, warning
 from compactkit.agents.common.hook_checks import (
     HookRules,
+    ToolRules,
     check_hooks,
+    check_stray_hooks,
     check_syntax,
+    javascript_search,
     start_only,
+    usual_files,
 )
 from compactkit.agents.common.hook_files import hook_variables, hooks_in
-from compactkit.agents.common.hook_matchers import ToolRules, javascript_search
 from compactkit.agents.common.settings_files import read_frontmatter, read_json
-from compactkit.agents.common.stray_hooks import check_stray_hooks, usual_files
 
 _TOOL_RULES = ToolRules(
     events=("preToolUse", "postToolUse", "postToolUseFailure"),

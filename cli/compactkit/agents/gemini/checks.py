@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from compactkit.agents.common.checks import Check, CheckContext, Finding, error, excerpt, warning
-from compactkit.agents.common.fixes import as_window, put
+from compactkit.agents.common.ask import dotted, installed_release
+from compactkit.agents.common.checks import Check, CheckContext, Finding, as_window, error, excerpt, put, warning
 from compactkit.agents.common.hook_checks import (
     HookRules,
+    ToolRules,
     check_hooks,
+    check_stray_hooks,
+    javascript_search,
+    usual_files,
 )
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
-from compactkit.agents.common.hook_matchers import ToolRules, javascript_search
-from compactkit.agents.common.release import dotted, installed_release
 from compactkit.agents.common.settings_files import location, read_frontmatter
-from compactkit.agents.common.stray_hooks import check_stray_hooks, usual_files
 from compactkit.agents.gemini import settings
 from compactkit.agents.gemini.install import TEAM_COMMAND, needs_powershell
 from compactkit.agents.gemini.other_hooks import OtherHooks

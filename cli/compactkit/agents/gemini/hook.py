@@ -8,9 +8,10 @@ from collections import Counter
 from copy import copy
 from functools import partial
 
+from compactkit.agents.gemini import transcript
 from compactkit.agents.gemini.other_hooks import OtherHooks
 from compactkit.agents.gemini.stored import StoredBrief
-from compactkit.agents.gemini.transcript import ACKNOWLEDGEMENT, read, typed
+from compactkit.agents.gemini.transcript import ACKNOWLEDGEMENT, read
 from compactkit.core.brief.builder import AgentLimits
 from compactkit.core.brief.pins import NOT_FOUND, Pins
 from compactkit.core.conversation import Conversation
@@ -112,5 +113,5 @@ def _kept(in_request: list[Message], conversation: Conversation) -> list[Message
 
 def _typed_in(entry: Row) -> Message:
     # The request joins a message's parts with nothing between them.
-    text = typed.typed_text(string(entry.get("content")).partition("<hook_context>")[0])
-    return typed.message_of(text, text)
+    text = transcript.typed_text(string(entry.get("content")).partition("<hook_context>")[0])
+    return transcript.message_of(text, text)

@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 from compactkit.core.platform import shell_word
 from compactkit.core.text import one_line, printable
-from compactkit.history.recall.excerpt import excerpt
-from compactkit.history.recall.passages import Passage, Source
-from compactkit.history.recall.query import parse
+from compactkit.history.recall.query import excerpt, parse
+from compactkit.history.recall.reading import Exchange, Passage, Source, Turn
 from compactkit.history.recall.search import Results
-from compactkit.history.recall.surroundings import Exchange, Turn
 from compactkit.model.times import local_time
 from compactkit.sessions import Session
 

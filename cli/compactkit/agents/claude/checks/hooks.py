@@ -1,29 +1,76 @@
-"""Hooks that never run, or whose text never reaches the model."""
+"""Hooks that never run, whose text never reaches the model, or that the log shows to have failed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from compactkit.agents.claude import plugin
-from compactkit.agents.claude.checks.matchers import TOOL_RULES, matches, whole_servers
+from compactkit.agents.claude import settings
 from compactkit.agents.claude.parts import CAP, PART_SCRIPT
 from compactkit.agents.claude.settings import load, unread, user_folder
-from compactkit.agents.claude.threshold.schema import hook_errors
-from compactkit.agents.common.checks import CheckContext, Finding, error, warning
-from compactkit.agents.common.hook_checks import HookRules, check_duplicates, check_hooks, start_only
-from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
+from compactkit.agents.claude.threshold.settings import hook_errors
+from compactkit.agents.claude.transcript.compactions import failed_hook
+from compactkit.agents.common.checks import CheckContext, Finding, error, excerpt, warning
+from compactkit.agents.common.hook_checks import (
+    HookRules,
+    ToolRules,
+    check_duplicates,
+    check_hooks,
+    check_stray_hooks,
+    javascript_search,
+    start_only,
+    usual_files,
+)
+from compactkit.agents.common.hook_files import Hook, HookRun, hook_variables, hooks_in
 from compactkit.agents.common.settings_files import location, read_json
-from compactkit.agents.common.stray_hooks import check_stray_hooks, usual_files
-from compactkit.core.jsonl import mapping
+from compactkit.core.jsonl import Row, mapping, mappings, string
 from compactkit.core.replies import utf16_units
 from compactkit.core.settings import SettingsFile
 from compactkit.model.context import Context
+
+_LIST_OF_NAMES = re.compile(r"[\w|, -]+")
+_TOOLS = """
+    Agent AskUserQuestion Bash BashOutput Edit EnterPlanMode ExitPlanMode Glob Grep MultiEdit NotebookEdit PowerShell
+    Read ReadMcpResourceTool Skill Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch
+    WebFetch WebSearch Write
+""".split()
 
 COMPACTION_EVENTS = ("SessionStart", "PreCompact", "PostCompact")
 _BLOCKS = re.compile(r"\bexit[ (]2\b|decision\W+block")
 _PLUGIN_VARIABLE = re.compile(r"\$\{CLAUDE_PLUGIN_(ROOT|DATA)\}")
 _PRINTS_TO_STDERR = re.compile(r"^(echo|printf|cat)\b[^;&|]*>&2\s*$")
+
+FAILURE_MARKS = (b"hook_non_blocking_error", b"hook_cancelled")
+
+
+def matches(matcher: str, value: str) -> bool:
+    """A matcher is a list of names, or else a regular expression."""
+    return value in _names(matcher) if _LIST_OF_NAMES.fullmatch(matcher) else javascript_search(matcher, value)
+
+
+TOOL_RULES = ToolRules(
+    events=("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied"),
+    names=_TOOLS,
+    matches=matches,
+    other_names={"shell": "Bash", "run_shell_command": "Bash"},
+    narrowing='put the rule in the key "if", beside "command"',
+)
+
+
+def whole_servers(hook: Hook) -> Iterator[Finding]:
+    """`mcp__server` stands for all of a server's tools only in a permission rule."""
+    if hook.event not in TOOL_RULES.events or not _LIST_OF_NAMES.fullmatch(hook.matcher or ""):
+        return
+    for name in _names(hook.matcher or ""):
+        server, _, tool = name.removeprefix("mcp__").partition("__")
+        if name.startswith("mcp__") and not tool:
+            message = f"This {hook.event} hook never runs for {excerpt(name)}, which is not a tool's whole name."
+            fix = f"Write mcp__{excerpt(server)}__.* for all of a server's tools." if server else "Write mcp__.*"
+            yield error("hook-matcher", message, fix, *hook.location, cause="an MCP server's name as a matcher")
+
+
+def _names(matcher: str) -> list[str]:
+    return [name.strip() for name in re.split(r"[|,]", matcher)]
 
 
 def _exceeded_cap(hook: Hook, output: str) -> str | None:
@@ -171,5 +218,74 @@ def settings_hooks(context: Context) -> list[Hook]:
 
 
 def plugin_hooks(context: Context) -> Iterator[Hook]:
-    for _, folder in plugin.enabled(context):
+    for _, folder in settings.enabled_plugins(context):
         yield from hooks_in(read_json(folder / "hooks/hooks.json", "plugin"), {})
+
+
+def runs(rows: Iterable[Row]) -> Iterator[HookRun]:
+    """An event and its hooks' records lie between the same two responses, but not in a fixed order."""
+    pending: dict[str, HookRun] = {}
+    tools: dict[str, str] = {}
+    response = ""
+    for row in rows:
+        message = mapping(row.get("message"))
+        if row.get("type") == "assistant":
+            if string(message.get("id")) != response:
+                yield from pending.values()
+                pending, tools, response = {}, {}, string(message.get("id"))
+            tools |= {string(block.get("id")): string(block.get("name")) for block in mappings(message.get("content"))}
+        attachment = mapping(row.get("attachment"))
+        for name in _events(row, tools):
+            event, _, detail = name.partition(":")
+            run = pending.setdefault(name, HookRun(event, detail, string(row.get("timestamp"))))
+            if _is_failure(attachment):
+                run.failures.append(failed_hook(attachment))
+                run.time = string(row.get("timestamp"))
+            elif attachment.get("type") == "hook_success" and name == _hook_name(attachment):
+                run.successes.append(string(attachment.get("command")))
+    yield from pending.values()
+
+
+def declared(context: Context, event: str, logged: str) -> list[Hook]:
+    hooks = [hook for hook in (*settings_hooks(context), *plugin_hooks(context)) if hook.event == event]
+    # Older releases log no command.
+    return [hook for hook in hooks if not logged or logged in _logged_as(hook)]
+
+
+def _logged_as(hook: Hook) -> tuple[str, ...]:
+    args = hook.entry.get("args")
+    command = " ".join(map(str, [hook.entry.get("command"), *(args if isinstance(args, list) else ())]))
+    return command, string(hook.entry.get("statusMessage"))
+
+
+def _events(row: Row, tools: dict[str, str]) -> list[str]:
+    """The events that this record shows to have fired, named as in `hookName`."""
+    attachment = mapping(row.get("attachment"))
+    if _is_failure(attachment) or attachment.get("type") == "hook_success":
+        return [_hook_name(attachment)]
+    if row.get("subtype") == "compact_boundary":
+        return ["SessionStart:compact"]
+    if row.get("subtype") == "stop_hook_summary":
+        return ["Stop"]
+    if row.get("type") != "user" or row.get("isMeta") or row.get("isCompactSummary"):
+        return []
+    content = mapping(row.get("message")).get("content")
+    # A command or its output begins with a tag. A subagent's task is no prompt.
+    if isinstance(content, str) and not content.startswith("<") and not row.get("isSidechain"):
+        is_first_record = row.get("parentUuid") is None
+        return ["UserPromptSubmit", "SessionStart:startup"] if is_first_record else ["UserPromptSubmit"]
+    results = [block for block in mappings(content) if block.get("type") == "tool_result" and not block.get("is_error")]
+    names = [tools.get(string(block.get("tool_use_id"))) for block in results]
+    return [f"{event}:{name}" for name in names if name for event in ("PreToolUse", "PostToolUse")]
+
+
+def _hook_name(attachment: Row) -> str:
+    return string(attachment.get("hookName") or attachment.get("hookEvent"))
+
+
+def _is_failure(attachment: Row) -> bool:
+    """Exit status 2 is left out: with it, a hook blocks an action on purpose."""
+    if attachment.get("type") == "hook_cancelled":
+        # On other events, a cancelled hook is usually one that the user interrupted.
+        return bool(attachment.get("timedOut")) or attachment.get("hookEvent") == "SessionStart"
+    return attachment.get("type") == "hook_non_blocking_error"

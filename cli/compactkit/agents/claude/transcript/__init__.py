@@ -1,24 +1,112 @@
-"""Claude Code transcripts, from 1.0 on. Most bytes are tool traffic, which is skipped without parsing."""
+"""Reads Claude Code's transcripts, from 1.0 on, along the branch that the session is on."""
 
 from __future__ import annotations
 
 import os
+from bisect import bisect_right
 from collections.abc import Iterator
 
-from compactkit.agents.claude.transcript import reports, typed
-from compactkit.agents.claude.transcript.branches import Branches
-from compactkit.agents.claude.transcript.commands import Commands
+from compactkit.agents.claude.transcript import messages
 from compactkit.agents.claude.transcript.compactions import Compactions
-from compactkit.agents.claude.transcript.messages import Messages
+from compactkit.agents.claude.transcript.messages import Messages, Turns
 from compactkit.agents.claude.transcript.prefilter import BOUNDARY_OPENING, Prefilter
-from compactkit.agents.claude.transcript.tools import SUBAGENT_TOOLS, Tools
-from compactkit.agents.claude.transcript.turns import Turns
+from compactkit.agents.claude.transcript.tools import SUBAGENT_TOOLS, Commands, Tools
 from compactkit.agents.claude.usage import last_step
 from compactkit.core import events as ev
 from compactkit.core import forks
-from compactkit.core.jsonl import Log, Row, call_text, count, mapping, mappings, string, text_of, total
+from compactkit.core.events import Event, Rewound, TurnEnd
+from compactkit.core.jsonl import Log, Row, call_text, count, mapping, mappings, nested, string, text_of, total
+
+_NEW_ROOT = 0
 
 _END_BYTES = 16 << 20
+
+
+class Branches:
+    """Nearly every row follows the one before, so only the jumps are kept. An unknown parent is no jump.
+
+    A rewind goes back to just before a prompt. So of a run of tool traffic, only the last row needs to be known.
+    """
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        notes = log.notes
+        self._line_of: dict[str, int] = notes.setdefault("row_lines", {})
+        self._line_of_turn: dict[str, int] = notes.setdefault("turn_lines", {})
+        self._jumps: list[list[int]] = notes.setdefault("jumps", [])
+        """A row's line, and its parent's."""
+        self._prompt_lines: list[int] = notes.setdefault("prompt_lines", [])
+        self._chain: Row = notes.setdefault("chain", {"newest": "", "line": 0, "leaf": "", "is_linked": False})
+
+    def advance(self, line: int, uuid: str) -> None:
+        self._chain.update(newest=uuid, line=line, leaf="")
+
+    def add(self, row: Row, is_prompt: bool) -> None:
+        line, uuid = self._log.line, string(row.get("uuid"))
+        if row.get("type") == "last-prompt":
+            self._chain["leaf"] = string(row.get("leafUuid"))
+        if not uuid or row.get("type") == "progress":  # those hang off the chain
+            return
+        if row.get("type") != "assistant" and "toolUseResult" not in row:
+            self._link(row, line, uuid, is_prompt)
+        self.advance(line, uuid)
+
+    def _link(self, row: Row, line: int, uuid: str, is_prompt: bool) -> None:
+        parent, newest = string(row.get("parentUuid") or row.get("logicalParentUuid")), self._chain["newest"]
+        if newest:
+            self._line_of.setdefault(newest, self._chain["line"])
+        if row.get("promptId"):
+            self._line_of_turn.setdefault(string(row["promptId"]), line)
+        if parent != newest and self._is_jump(row, uuid, parent, is_prompt):
+            self._jumps.append([line, self._line_of.get(parent, _NEW_ROOT)])
+        if is_prompt:
+            self._prompt_lines.append(line)
+            self._chain["is_linked"] |= parent in self._line_of
+            if parent:
+                self._line_of.setdefault(parent, line - 1)
+
+    def _is_jump(self, row: Row, uuid: str, parent: str, is_prompt: bool) -> bool:
+        is_written_again = uuid in self._line_of
+        # "Summarize from here" steps over prompts that still hold, and a resume may hang its own row on an old parent.
+        is_no_rewind = "messagesSummarized" in mapping(row.get("compactMetadata")) or row.get("isMeta")
+        if is_written_again or is_no_rewind:
+            return False
+        return parent in self._line_of or (is_prompt and not parent and "parentUuid" in row)
+
+    def own_line(self, prompt_id: str) -> int | None:
+        """The newest known line of the session that is compacting, if another terminal has written prompts since.
+
+        `prompt_id` is the hook's. That of a `/compact` is not yet in the log, but its process has just named its leaf.
+        """
+        if not prompt_id or not self._prompt_lines:
+            return None
+        line = self._line_of_turn.get(prompt_id)
+        if line is None:
+            line = self._line_of.get(self._chain["leaf"])
+            return line if line and line < self._prompt_lines[-1] else None
+        is_off_the_newest_branch = any(span.first <= line <= span.last for span in self.rewound())
+        return line if is_off_the_newest_branch else None
+
+    def turn_at(self, own_line: int) -> list[Event]:
+        """The last rows are another terminal's. An automatic compaction is inside its turn, and `/compact` after it."""
+        if own_line in self._line_of_turn.values() and own_line != self._line_of.get(self._chain["leaf"]):
+            return []
+        end = TurnEnd()
+        end.line = self._log.line
+        return [end]
+
+    def rewound(self, own_line: int | None = None) -> list[Rewound]:
+        """Walks back from `own_line` or the newest row. A parent is always an earlier row, so the walk cannot loop."""
+        reached = own_line or self._log.line
+        spans = [Rewound(line, line) for line in self._prompt_lines[bisect_right(self._prompt_lines, reached) :]]
+        for line, parent in reversed(self._jumps):
+            if line <= reached and (parent != _NEW_ROOT or self._chain["is_linked"]):
+                reached = parent
+                # Parallel tools branch too, so a detour counts only from the first prompt on it.
+                first = bisect_right(self._prompt_lines, parent)
+                if first < len(self._prompt_lines) and self._prompt_lines[first] < line:
+                    spans.append(Rewound(self._prompt_lines[first], line - 1))
+        return spans
 
 
 def recognises(row: Row) -> bool:
@@ -94,8 +182,6 @@ class _Reader:
             if self.want == ev.WORDS and not subagent:
                 own += self._agents_notes(row, said)
         if self.want == ev.EVERYTHING and "attachment" in row:
-            from compactkit.agents.claude.transcript.attachments import attachments  # the hook never needs it
-
             own += attachments(mapping(row["attachment"]))
         for event in own:
             events.append(self.log.stamp(event, row.get("timestamp"), subagent))
@@ -151,14 +237,14 @@ class _Reader:
             return self.messages.from_attachment(mapping(row.get("attachment")), in_subagent)
         if kind == "queue-operation":
             return self.messages.from_queue_operation(row)
-        if row.get("subtype") == "local_command" and string(row.get("content")).startswith(typed.COMMAND_OUTPUT):
+        if row.get("subtype") == "local_command" and string(row.get("content")).startswith(messages.COMMAND_OUTPUT):
             self.messages.command_ran_locally()
         return []
 
     def _user_row(self, row: Row, content: object, in_subagent: bool) -> list[ev.Event]:
         results = [block for block in mappings(content) if block.get("type") == "tool_result"]
         if not results:
-            return self.messages.from_user_row(row, typed.typed_text(content), in_subagent)
+            return self.messages.from_user_row(row, messages.typed_text(content), in_subagent)
         said = self.tools.from_results(row, results)
         if said:
             self.messages.interjected()
@@ -172,40 +258,40 @@ class _Reader:
         blocks = mappings(content)
         self.commands.take(blocks)
         if kind == "attachment" and not said:
-            return reports.from_notice(row, typed.typed_text(mapping(row.get("attachment")).get("prompt")))
+            return messages.from_notice(row, messages.typed_text(mapping(row.get("attachment")).get("prompt")))
         if kind != "user" or row.get("isCompactSummary"):
             return []
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if not results:
-            return [] if said else reports.from_notice(row, typed.typed_text(content))
+            return [] if said else messages.from_notice(row, messages.typed_text(content))
         awaited = self.tools.awaited
         from_subagents = (one for one in results if awaited.get(string(one.get("tool_use_id"))) in SUBAGENT_TOOLS)
-        return [report for result in from_subagents for report in reports.from_result(row, result)]
+        return [report for result in from_subagents for report in messages.from_result(row, result)]
 
     def _follow(self, row: Row, said: list[ev.Event]) -> list[ev.Event]:
         """Follows the main thread's branch and turn. Returns the skipped reply that the row's message may answer."""
         kind = row.get("type")
-        messages = [event for event in said if isinstance(event, ev.Message) and event.role not in ev.AGENTS_SIDE]
+        users_side = [event for event in said if isinstance(event, ev.Message) and event.role not in ev.AGENTS_SIDE]
         if skipped := self.prefilter.take_last_row():
             self.branches.advance(*skipped)
-        is_prompt = kind == "user" and bool(messages) and messages[0].role in (ev.PROMPT, ev.COMMAND)
+        is_prompt = kind == "user" and bool(users_side) and users_side[0].role in (ev.PROMPT, ev.COMMAND)
         self.branches.add(row, is_prompt)
         if kind == "assistant":
             self.turns.replied(self.log.line, row)
             if said and isinstance(said[0], ev.Message) and said[0].role == ev.REPLY:
                 self.prefilter.newer_text()
-        elif messages and messages[0].role == ev.COMMAND:
+        elif users_side and users_side[0].role == ev.COMMAND:
             self._catch_up_with_replies()
             self.turns.command_given()
-        elif messages:
+        elif users_side:
             self.turns.user_spoke()
         elif kind == "system":
             self._catch_up_with_replies()
             self.turns.system_row(row)
         elif kind == "user" and "toolUseResult" not in row and not row.get("isCompactSummary"):
             self._catch_up_with_replies()
-            self.turns.other_user_row(row, typed.typed_text(mapping(row.get("message")).get("content")))
-        return self._skipped_reply() if messages else []
+            self.turns.other_user_row(row, messages.typed_text(mapping(row.get("message")).get("content")))
+        return self._skipped_reply() if users_side else []
 
     def _catch_up_with_replies(self) -> None:
         """Only the last of the skipped replies can show whether the agent is still at work."""
@@ -264,3 +350,27 @@ def _agents_words(content: object, with_calls: bool) -> list[ev.Event]:
 
 def _output(result: Row) -> ev.Message:
     return ev.tool_message(ev.OUTPUT, text_of(result.get("content")), string(result.get("tool_use_id")))
+
+
+def attachments(attachment: Row) -> list[ev.Event]:
+    kind, content = attachment.get("type"), attachment.get("content")
+    if kind == "file":  # after a compaction, the files that were read last come back like this
+        return [_sized(ev.FILE_READS, attachment.get("filename"), nested(content, ("file", "content")))]
+    if kind == "nested_memory":
+        return [_sized(ev.INSTRUCTIONS, attachment.get("path"), nested(content, ("content",)))]
+    if kind == "instructions":
+        files = mappings(attachment.get("files"))
+        return [_sized(ev.INSTRUCTIONS, file.get("path"), file.get("content")) for file in files]
+    if kind == "invoked_skills":
+        skills = mappings(attachment.get("skills"))
+        return [_sized(ev.SKILLS, skill.get("name"), skill.get("content")) for skill in skills]
+    if kind == "skill_listing":
+        return [_sized(ev.SKILLS, "the list of skills", content)]
+    if kind in ("hook_success", "hook_additional_context"):
+        hook = attachment.get("command") or attachment.get("hookName") or attachment.get("hookEvent")
+        return [_sized(ev.HOOK_TEXT, hook, text) for text in (content if isinstance(content, list) else [content])]
+    return []
+
+
+def _sized(kind: str, name: object, text: object) -> ev.Attachment:
+    return ev.Attachment(kind, string(name), len(string(text)))

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from compactkit.agents.claude.transcript.typed import release_of
+from compactkit.agents.claude.transcript.messages import release_of
 from compactkit.core.events import Compaction, FailedHook
 from compactkit.core.jsonl import Log, Row, count, mapping, string, text_of
 

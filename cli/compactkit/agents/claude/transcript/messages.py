@@ -1,11 +1,40 @@
-"""The user's prompts and commands, and the messages that they queued while the agent worked."""
+"""Who said what in a Claude Code transcript: the user's own words, subagents' reports, and who began a turn."""
 
 from __future__ import annotations
 
-from compactkit.agents.claude.transcript import typed
+import re
+
 from compactkit.core import events as ev
-from compactkit.core.jsonl import Log, Row, mapping, mappings, string
-from compactkit.core.text import is_command
+from compactkit.core.brief.pins import as_pasted
+from compactkit.core.events import ATTACHED, REPORT, Event, Message, TurnEnd, Wakeup
+from compactkit.core.jsonl import Log, Row, mapping, mappings, string, text_of
+from compactkit.core.text import inside_tag, is_command
+
+INTERRUPTED = "[Request interrupted by user"
+STOP_HOOK = "Stop hook feedback:"
+COMMAND_TAGS = ("<command-name>", "<command-message>", "<command-args>", "<bash-input>")
+COMMAND_OUTPUT = ("<local-command-stdout>", "<local-command-stderr>")
+NOTICES = (
+    *("<local-command-", "<bash-std", "<user-prompt-submit-hook>", "Caveat: The messages below", STOP_HOOK),
+    *("This session is being continued from a previous", "Operation stopped by hook", "Operation blocked by hook"),
+    *("UserPromptSubmit operation blocked by hook", "The user just ran /insights"),
+)
+_WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "session-start-hook")
+OWN_WORK = ("a background task", "a teammate's message")
+"""The causes of a turn that go back to work which the agent itself set going."""
+_WAKEUP_TAGS = {
+    "<task-notification": OWN_WORK[0],
+    "<teammate-message": OWN_WORK[1],
+    "<scheduled-task": "a scheduled task",
+    "<channel ": "a message on a channel",
+}
+_EVENT_TAG = r"(?s)<([a-z]+(?:-[a-z]+)*-(?:event|notification|message|activity))\b[^>]*>.*</\1>"
+"""Hosts add their own, such as `<ci-monitor-event>`, and may mark them as the human's."""
+_PREAMBLE_TAG = r"<((?!user)[a-zA-Z]+(?:[-_][a-zA-Z]+)+|system)(?: [^<>\n]*)?>"
+"""An app names its tags with several words. People's `<task>` and HTML's `<div>` have one."""
+_OWN_INTERFACES = ("cli", "sdk-cli", "claude-vscode", "claude-desktop")
+_HUMAN_ORIGINS = (None, "human", "cli")
+_PEOPLES_TURNS = (None, "human", "sdk")
 
 _LAST_WITHOUT_QUEUED_COMMANDS = [2, 1, 92]
 _PLAN_OPENING = "Implement the following plan:"
@@ -13,6 +42,111 @@ _PLAN_CLOSING = "If you need specific details from before exiting plan mode"
 _PLAN_FEEDBACK = "User feedback on this plan:"
 _LEAD = "team-lead"
 _NEVER_RUN_THE_AGENT = ("/compact", "/clear")
+
+_WORKING, _FINISHED, _UNKNOWN = "working", "finished", "unknown"
+_AFTER_A_TURN = ("turn_duration", "stop_hook_summary")
+_PART_OF_THE_USERS_TURN = ("Continue from where you left off", "Base directory for this skill")
+
+_STILL_RUNNING = ("Async agent launched", "Spawned successfully")
+_FOOTER = r"\n(?:agentId: \w+ \(|<usage>)"
+_IMAGE = r"(?m)^\[Image:? source: (.+?)(?:, original \d+x\d+.*)?\]$"
+
+
+def typed_text(content: object) -> str:
+    """The text, less what the editor and hooks wrapped around it."""
+    if not isinstance(content, str):
+        blocks = (typed_text(string(block["text"])) for block in mappings(content) if "text" in block)
+        return "\n".join(filter(None, blocks))
+    text = content.strip()
+    if "</" not in text:
+        return text
+    for tag in _WRAPPERS:
+        text = _without_wrappers(text, f"<{tag}>", f"</{tag}>")
+    if "<pasted_content" in text:
+        text = _without_paste_tags(text)
+    if text.startswith("<user-memory-input>"):  # a line that began with `#`, up to 2.0
+        return inside_tag("user-memory-input", text)
+    return text
+
+
+def _without_paste_tags(text: str) -> str:
+    """Where the closing tags have ids, only the one with a paste's own id ends it, whatever the paste holds."""
+    own_id = r"\1" if "</pasted_content " in text else ""
+    paste = rf"(?s)(?<!`)<pasted_content\b([^<>\n]*)>\n?(.*?)(?:\n?</pasted_content{own_id}>|\Z)"
+    return re.sub(paste, lambda match: as_pasted(match[2]), text).strip()
+
+
+def _without_wrappers(text: str, opening: str, closing: str) -> str:
+    """Only those at either end: one in the middle is something that the user quoted."""
+    start, end = 0, len(text)
+    while text.startswith(opening, start) and text.find(closing, start) >= 0:
+        start = text.index(closing, start) + len(closing)
+        while text.startswith("\n", start):
+            start += 1
+    while text.endswith(closing, start, end) and text.rfind(opening, start, end) >= 0:
+        end = text.rindex(opening, start, end)
+        while text.endswith("\n", start, end):
+            end -= 1
+    return text[start:end].strip()
+
+
+def without_preamble(record: Row, text: str) -> str:
+    """An app that wraps Claude Code puts its own orders in tags before the user's text.
+
+    With no app in between, or no text after it, a tagged block is the user's own unless it is named as the system's.
+    """
+    if not text.startswith("<"):
+        return text
+    is_direct = record.get("promptSource") == "typed" or record.get("entrypoint") in _OWN_INTERFACES
+    opening, start = re.compile(rf"\s*{_PREAMBLE_TAG}"), 0
+    while tag := opening.match(text, start):
+        closing = f"</{tag[1]}>"
+        end = text.find(closing, tag.end())
+        may_be_users = is_direct or end + len(closing) == len(text)
+        if end < 0 or (may_be_users and not tag[1].lower().startswith("system")):
+            break
+        start = end + len(closing)
+    return text[start:].lstrip()
+
+
+def teammates_messages(text: str) -> list[tuple[str, str]]:
+    """The attributes and the words of each, less notices of status."""
+    found = re.findall(r"(?s)<teammate-message([^>]*)>(.*?)(?:</teammate-message>|\Z)", text)
+    bodies = ((attributes, body.strip()) for attributes, body in found)
+    return [(sender, body) for sender, body in bodies if not body.startswith('{"type":') or "task_assignment" in body]
+
+
+def wakeup_cause(record: Row, text: str) -> str | None:
+    """What began the turn, if the record shows that no person did."""
+    if text.startswith('{"task_id":'):  # how early 2.1 queued a task's notice
+        return _WAKEUP_TAGS["<task-notification"]
+    if text.startswith("<"):
+        for tag, cause in _WAKEUP_TAGS.items():
+            if text.startswith(tag):
+                return cause
+        if re.fullmatch(_EVENT_TAG, text):
+            return "an automatic notice"
+    if "wakeupSource" in record or record.get("turnOrigin") == "scheduled":
+        return "a scheduled wake-up"
+    if mapping(record.get("origin")).get("kind") not in _HUMAN_ORIGINS:
+        return "an automatic notice"
+    if record.get("isMeta") and record.get("turnOrigin") not in _PEOPLES_TURNS:
+        return "an automatic notice"
+    return None
+
+
+def command_line(text: str) -> str:
+    """A command's tags as the line that the user typed."""
+    if text.startswith("<bash-input>"):
+        return f"!{inside_tag('bash-input', text)}"
+    name_tag = "command-name" if "<command-name>" in text else "command-message"
+    name = inside_tag(name_tag, text.partition("<command-args>")[0])
+    arguments = inside_tag("command-args", text) if "<command-args>" in text else ""
+    return f"/{name.lstrip('/')} {arguments.removesuffix('</command-args>')}".strip()
+
+
+def release_of(row: Row) -> list[int]:
+    return [int(part) for part in re.findall("[0-9]{1,9}", string(row.get("version")))]
 
 
 class Messages:
@@ -28,13 +162,13 @@ class Messages:
     def from_user_row(self, row: Row, text: str, in_subagent: bool) -> list[ev.Event]:
         """For a row that is not a tool's result. `text` is what was typed in it."""
         self._note_version(row)
-        if text.startswith(typed.INTERRUPTED):
+        if text.startswith(INTERRUPTED):
             self.log.keep()
             self._was_interrupted = True
             return []
-        if text.startswith(typed.COMMAND_OUTPUT):
+        if text.startswith(COMMAND_OUTPUT):
             self.command_ran_locally()
-        if row.get("isMeta") or row.get("rowSource") == "hook" or text.startswith(typed.NOTICES):
+        if row.get("isMeta") or row.get("rowSource") == "hook" or text.startswith(NOTICES):
             return []
         return self._after_resend(self._messages(row, text, in_subagent))
 
@@ -51,7 +185,7 @@ class Messages:
             return [ev.Goal("" if attachment.get("met") else string(attachment.get("condition")).strip())]
         if kind != "queued_command" or attachment.get("commandMode", "prompt") != "prompt" or attachment.get("isMeta"):
             return []
-        text = typed.typed_text(attachment.get("prompt"))
+        text = typed_text(attachment.get("prompt"))
         return [] if text == self._dequeued else self._mid_turn(attachment, text, in_subagent)
 
     def from_queue_operation(self, row: Row) -> list[ev.Event]:
@@ -59,7 +193,7 @@ class Messages:
         if self._logs_queued_commands:
             return []
         self.log.keep()
-        operation, text = row.get("operation"), typed.typed_text(row.get("content"))
+        operation, text = row.get("operation"), typed_text(row.get("content"))
         if operation == "enqueue":
             self._queue.append(text)
         elif operation == "popAll":  # the user took them back to edit
@@ -79,21 +213,21 @@ class Messages:
         if version and (version, interface) != (self._version, self._interface):
             self.log.keep()
             self._version, self._interface = version, interface
-            self._logs_queued_commands = typed.release_of(row) > _LAST_WITHOUT_QUEUED_COMMANDS
+            self._logs_queued_commands = release_of(row) > _LAST_WITHOUT_QUEUED_COMMANDS
 
     def _mid_turn(self, record: Row, text: str, in_subagent: bool) -> list[ev.Event]:
-        if not text or text.startswith((*typed.NOTICES, *typed.COMMAND_TAGS)) or typed.wakeup_cause(record, text):
+        if not text or text.startswith((*NOTICES, *COMMAND_TAGS)) or wakeup_cause(record, text):
             return []
         self.interjected()
         if in_subagent:
             return [ev.Message(ev.TASK, text)]
-        text = typed.without_preamble({"entrypoint": self._interface}, text)
+        text = without_preamble({"entrypoint": self._interface}, text)
         return [ev.Message(ev.INTERJECTION, text, ev.MID_TURN)] if text else []
 
     def _messages(self, row: Row, text: str, in_subagent: bool) -> list[ev.Message]:
-        if text.startswith(typed.COMMAND_TAGS):
+        if text.startswith(COMMAND_TAGS):
             is_from_plugin = mapping(row.get("origin")).get("kind") == "plugin"
-            return [] if is_from_plugin else [_command(typed.command_line(text))]
+            return [] if is_from_plugin else [_command(command_line(text))]
         if text.startswith("<teammate-message"):
             return _teammates_tasks(row, text, in_subagent)
         if in_subagent:
@@ -101,9 +235,9 @@ class Messages:
         # Claude Code marks this prompt as automatic, though the user's approval led to it.
         if text.startswith(_PLAN_OPENING) and "planContent" in row:
             return _approved_plan(row, text)
-        if typed.wakeup_cause(row, text):
+        if wakeup_cause(row, text):
             return []
-        text = typed.without_preamble(row, text)
+        text = without_preamble(row, text)
         # Newer releases tag every command, and say where a prompt came from.
         if text and "promptSource" not in row and is_command(text):
             return [_command(text)]
@@ -152,7 +286,96 @@ def _teammates_tasks(row: Row, text: str, in_subagent: bool) -> list[ev.Message]
     """A teammate is told what to do by the team's lead. For the lead, the same tag brings only reports."""
     is_teammate = in_subagent or row.get("parentUuid", "") is None or row.get("agentName") not in (None, _LEAD)
     tasks = []
-    for attributes, body in typed.teammates_messages(text):
+    for attributes, body in teammates_messages(text):
         if is_teammate or f'"{_LEAD}"' in attributes:
             tasks.append(ev.Message(ev.TASK, body, None if in_subagent else "from a teammate, not the user"))
     return tasks
+
+
+class Turns:
+    """Its state is line numbers and a few fixed words, so it lives in the log's notes."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._state: Row = log.notes.setdefault("turns", {"line": 0, "status": _WORKING, "woke_at": 0, "cause": ""})
+
+    def replied(self, line: int, row: Row) -> None:
+        if line <= self._state["line"]:
+            return
+        message = mapping(row.get("message"))
+        blocks = mappings(message.get("content"))
+        stop_reason = message.get("stop_reason", "end_turn")
+        if stop_reason == "tool_use" or any(block.get("type") == "tool_use" for block in blocks):
+            self._set(line, _WORKING)
+        else:  # some releases log each block before the reason is known
+            self._set(line, _FINISHED if stop_reason else _UNKNOWN)
+
+    def user_spoke(self) -> None:
+        self._set(self._log.line, _WORKING)
+
+    def command_given(self) -> None:
+        """A local command leaves the turn as it was. The `isMeta` rows after any command are its own text."""
+        self._state["command_at"] = self._log.line
+
+    def other_user_row(self, row: Row, text: str) -> None:
+        """A `user` row that holds no message of the user's."""
+        line = self._log.line
+        cause = wakeup_cause(row, text)
+        if text.startswith(INTERRUPTED):
+            self._set(line, _FINISHED)
+        elif text.startswith(STOP_HOOK):  # the hook sent the agent back to the same request
+            self._set(line, _WORKING)
+        elif cause or (row.get("isMeta") and self._is_idle() and _asks_for_a_turn(text)):
+            self._set(line, _WORKING)
+            self._state.update(woke_at=line, cause=cause or "Claude Code")
+
+    def system_row(self, row: Row) -> None:
+        if self._state["status"] != _UNKNOWN:
+            return
+        if row.get("subtype") in _AFTER_A_TURN:
+            self._state["status"] = _FINISHED
+        elif row.get("subtype") == "compact_boundary":  # an automatic one comes only before a request
+            is_automatic = mapping(row.get("compactMetadata")).get("trigger") == "auto"
+            self._state["status"] = _WORKING if is_automatic else _FINISHED
+
+    def events(self) -> list[Event]:
+        events: list[Event] = []
+        if self._state["woke_at"]:
+            events.append(Wakeup(self._state["cause"], self._state["cause"] in OWN_WORK))
+            events[-1].line = self._state["woke_at"]
+        if self._state["status"] != _WORKING:
+            events.append(TurnEnd(certain=self._state["status"] == _FINISHED))
+            events[-1].line = self._state["line"]
+        return events
+
+    def _is_idle(self) -> bool:
+        return bool(self._state["status"] == _FINISHED and self._state["line"] > self._state.get("command_at", 0))
+
+    def _set(self, line: int, status: str) -> None:
+        self._state.update(line=line, status=status)
+
+
+def _asks_for_a_turn(text: str) -> bool:
+    return bool(text) and not text.startswith((*NOTICES, *_PART_OF_THE_USERS_TURN))
+
+
+def from_result(row: Row, result: Row) -> list[Message]:
+    """For the result of a call that starts a subagent, or that waits for one."""
+    outcome, text = mapping(row.get("toolUseResult")), text_of(result.get("content"))
+    if "retrieval_status" in outcome or text.startswith("<retrieval_status>"):
+        is_finished_agent = "<task_type>local_agent<" in text and "<status>completed<" in text and "<output>" in text
+        return [Message(REPORT, inside_tag("output", text))] if is_finished_agent else []
+    if result.get("is_error") or outcome.get("status", "completed") != "completed" or text.startswith(_STILL_RUNNING):
+        return []
+    return [Message(REPORT, text_of(outcome.get("content")) or re.split(_FOOTER, text, maxsplit=1)[0])]
+
+
+def from_notice(record: Row, text: str) -> list[Message]:
+    """For a row or a queued message that holds none of the user's words."""
+    if text.startswith("<task-notification") and "<result>" in text:
+        return [Message(REPORT, inside_tag("result", text))]
+    if text.startswith("<teammate-message"):
+        return [Message(REPORT, body) for _, body in teammates_messages(text)]
+    if record.get("isMeta") and text.startswith("[Image"):
+        return [Message(ATTACHED, string(path), "image") for path in re.findall(_IMAGE, text)]
+    return []

@@ -9,13 +9,14 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from compactkit.agents.claude.transcript.commands import SHELL_TOOLS, Commands
 from compactkit.agents.claude.transcript.tools import (
     ASKS_THE_USER,
     EDIT_TOOLS,
     FOREIGN_TOOLS,
+    SHELL_TOOLS,
     SUBAGENT_TOOLS,
     TRACKED_TOOLS,
+    Commands,
     Tools,
 )
 from compactkit.core.conversation import NEWEST_KEPT

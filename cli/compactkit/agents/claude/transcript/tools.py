@@ -1,16 +1,22 @@
-"""Tool calls and their results: the files edited, the to-dos, and what the user said in a tool's dialog."""
+"""Tool calls and their results: edits, commands, failures, to-dos, and the user's answers."""
 
 from __future__ import annotations
 
+import json
 import os
 import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from compactkit.agents.claude.transcript import typed
-from compactkit.agents.claude.transcript.task_list import stored_tasks
+from compactkit.agents.claude.transcript import messages
 from compactkit.core import events as ev
+from compactkit.core import runs
+from compactkit.core.conversation import NEWEST_KEPT
 from compactkit.core.dialogue.quote import dialog_answer, options_of
-from compactkit.core.jsonl import Log, Row, mapping, mappings, string, text_of, unfinished
+from compactkit.core.events import ERROR, RUN, Message
+from compactkit.core.jsonl import Log, Row, mapping, mappings, nested, string, text_of, unfinished
 from compactkit.core.text import one_line
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -26,6 +32,25 @@ _ANSWERED = ("The user answered", "User has answered")
 _PLAN_APPROVED = ("User has approved your plan", "User has approved the plan", "User has approved exiting plan mode")
 _DIALOG_BOILERPLATE = ("The user wants to clarify these questions", "The user has indicated they have provided enough")
 _FIRST_WITH_FEEDBACK_FIELD = [2, 1, 358]
+
+SHELL_TOOLS = ("Bash", "PowerShell")
+
+
+def stored_tasks(log: str, name: str) -> list[Row] | None:
+    """The tasks of the list with this name, or None if it cannot be read. `log` is in `projects/PROJECT/`."""
+    projects = os.path.dirname(os.path.dirname(os.path.abspath(log)))
+    folder = os.path.join(os.path.dirname(projects), "tasks", re.sub("[^A-Za-z0-9_-]", "-", name))
+    if not name or os.path.basename(projects) != "projects":
+        return None
+    with suppress(OSError, ValueError, RecursionError):
+        files = [file for file in os.listdir(folder) if file.endswith(".json")]
+        return [_task_in(os.path.join(folder, file)) for file in sorted(files, key=lambda file: (len(file), file))]
+    return None
+
+
+def _task_in(path: str) -> Row:
+    with open(path, "rb") as file:
+        return mapping(json.load(file))
 
 
 class Tools:
@@ -60,10 +85,12 @@ class Tools:
                     self.log.keep()
             self._task_created(call, text)
             events += self._said(row, result, call, text)
-        note = typed.typed_text(mapping(row.get("message")).get("content"))
+        note = messages.typed_text(mapping(row.get("message")).get("content"))
         if not note or row.get("isMeta"):
             return events
-        is_notice = note.startswith((typed.INTERRUPTED, "Tool loaded.", *typed.NOTICES)) or typed.wakeup_cause({}, note)
+        is_notice = note.startswith((messages.INTERRUPTED, "Tool loaded.", *messages.NOTICES)) or messages.wakeup_cause(
+            {}, note
+        )
         if not is_notice:
             events.append(ev.Message(ev.INTERJECTION, note, "approving a tool call"))
         return events
@@ -169,12 +196,12 @@ def _feedback(row: Row, text: str, is_foreign: bool) -> list[ev.Message]:
     is_proven = True
     if not feedback and text.startswith(REJECTED):
         # Older releases have only the wording, which a tool that really ran, or an MCP server, could imitate.
-        is_imitated = bool(outcome) or (is_foreign and typed.release_of(row) >= _FIRST_WITH_FEEDBACK_FIELD)
+        is_imitated = bool(outcome) or (is_foreign and messages.release_of(row) >= _FIRST_WITH_FEEDBACK_FIELD)
         feedback = "" if is_imitated else text.partition(_FEEDBACK)[2]
         is_proven = not is_foreign
     elif not feedback and row.get("holdsPersonsWords") and "answers" not in outcome:
         feedback = text
-    feedback = typed.typed_text(feedback)
+    feedback = messages.typed_text(feedback)
     if feedback.startswith(_DIALOG_BOILERPLATE):
         pairs = re.findall(r'(?m)^- "(.*)"\n\s+Answer: (.+)', feedback)
         return [dialog_answer(question, {}, [answer]) for question, answer in pairs]
@@ -184,3 +211,61 @@ def _feedback(row: Row, text: str, is_foreign: bool) -> list[ev.Message]:
     message = ev.Message(ev.INTERJECTION, feedback, label)
     message.may_pin = is_proven
     return [message]
+
+
+class Commands:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self.newest: deque[tuple[int, bytes, bytes | Row]] = deque(maxlen=NEWEST_KEPT[RUN])
+        """The line number and id of each call, with its block or its unparsed line."""
+        self._failed: deque[tuple[tuple[int, bytes, bytes | Row], Message]] = deque(maxlen=NEWEST_KEPT[ERROR])
+
+    def take(self, blocks: list[Row]) -> None:
+        for block in blocks:
+            name = string(block.get("name"))
+            if block.get("type") == "tool_use" and (name in SHELL_TOOLS or name.startswith(FOREIGN_TOOLS)):
+                self.newest.append((self._log.line, _id_bytes(block.get("id")), block))
+            elif block.get("is_error"):
+                self._take_failure(block)
+
+    def messages(self) -> Iterator[Message]:
+        """Once the whole log has been read. A failure comes straight after its command."""
+        failed = set()
+        for (number, call, source), output in self._failed:
+            failed.add((number, call))
+            # The words of a rejection are the user's, and stand in a message of their own.
+            text = "rejected" if output.text.startswith(REJECTED) else output.text
+            run = self._run(number, call, source)
+            error = runs.failure(text, run.call_id)
+            error.line = output.line
+            yield run
+            yield error
+        for number, call, source in self.newest:
+            if (number, call) not in failed:
+                yield self._run(number, call, source)
+
+    def _take_failure(self, result: Row) -> None:
+        wanted = _id_bytes(result.get("tool_use_id"))
+        for command in reversed(self.newest):
+            if command[1] == wanted:
+                output = Message(ERROR, text_of(result.get("content")))
+                self._failed.append((command, self._log.stamp(output, None)))
+                return
+
+    def _run(self, number: int, call: bytes, source: bytes | Row) -> Message:
+        block = self._block_in(source) if isinstance(source, bytes) else source
+        name, arguments = string(block.get("name")), mapping(block.get("input"))
+        if name.startswith(FOREIGN_TOOLS):
+            run = runs.mcp_run(name, arguments, call.decode("utf-8", "replace"))
+        else:
+            run = runs.shell_run(string(arguments.get("command")), call.decode("utf-8", "replace"))
+        run.line = number
+        return run
+
+    def _block_in(self, line: bytes) -> Row:
+        blocks = (block for row in self._log.records(line) for block in mappings(nested(row, ("message", "content"))))
+        return next(blocks, {})
+
+
+def _id_bytes(call: object) -> bytes:
+    return string(call).encode(errors="replace")

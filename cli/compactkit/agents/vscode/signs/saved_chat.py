@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from compactkit.agents.vscode.signs.chat import Chat
-from compactkit.agents.vscode.transcript.changes import apply_change, metadata_of
+from compactkit.agents.vscode.transcript.common import apply_change, metadata_of
 from compactkit.core.jsonl import Log, Row, count, mapping, mappings, nested, string
 
 _PROGRESS = "Compacted conversation"

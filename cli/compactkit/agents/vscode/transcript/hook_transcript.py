@@ -6,8 +6,15 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from compactkit.agents.vscode.transcript.common import arguments_of, call_events, request_event, workspace_folder
-from compactkit.agents.vscode.transcript.runs import TERMINAL_TOOL, run_events, saved_failures
+from compactkit.agents.vscode.transcript.common import (
+    TERMINAL_TOOL,
+    arguments_of,
+    call_events,
+    request_event,
+    run_events,
+    saved_failures,
+    workspace_folder,
+)
 from compactkit.core import events as ev
 from compactkit.core.jsonl import Log, Row, mapping, mappings, string
 from compactkit.core.runs import failure
