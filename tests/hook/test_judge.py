@@ -2,7 +2,8 @@
 
 import pytest
 
-from compactkit.core.brief.judge import FIRM, LIKELY, NO_INSTRUCTION, strength
+from compactkit.core.brief.judge import FIRM, LIKELY, NO_INSTRUCTION
+from compactkit.history.instructions import lasting_strength
 
 SENTENCES = {
     FIRM: ["Never push to main.", "from now on write tests first", "You must not edit vendor/", "we always squash"],
@@ -38,4 +39,4 @@ SENTENCES = {
     ("sentence", "expected"), [(sentence, level) for level, sentences in SENTENCES.items() for sentence in sentences]
 )
 def test_strength(sentence, expected):
-    assert strength(sentence) == expected
+    assert lasting_strength(sentence) == expected

@@ -159,7 +159,7 @@ def _print(proposal: Proposal) -> None:
     text = proposal.text
     say(text, bold=True)
     say(f"  {'pinned' if proposal.pinned else 'said'} in {counted(proposal.sessions, 'session')}:")
-    one_per_session = {place.origin: place for place in proposal.places}
+    one_per_session = {place.origin: place for place in proposal.occurrences}
     for place in oldest_first(one_per_session.values())[-_MAX_PLACES:]:
         session, message = place.session, place.message
         where = f"{local_time(message.time)}  {session.agent.name} {session.id[:SHORT_ID_LENGTH]}, line {message.line}"
@@ -168,7 +168,7 @@ def _print(proposal: Proposal) -> None:
 
 
 def _as_object(proposal: Proposal) -> dict[str, object]:
-    places = [
+    occurrences = [
         {
             "agent": place.session.agent.name,
             "session": place.session.id,
@@ -177,6 +177,6 @@ def _as_object(proposal: Proposal) -> dict[str, object]:
             "time": place.message.time,
             "text": place.text,
         }
-        for place in proposal.places
+        for place in proposal.occurrences
     ]
-    return {"text": proposal.text, "pinned": proposal.pinned, "sessions": proposal.sessions, "said": places}
+    return {"text": proposal.text, "pinned": proposal.pinned, "sessions": proposal.sessions, "said": occurrences}

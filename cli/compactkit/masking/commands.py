@@ -2,7 +2,7 @@
 
 import re
 
-from compactkit.masking.places import Place, mask_places
+from compactkit.masking.places import SecretPattern, mask_patterns
 from compactkit.masking.values import QUOTES, is_literal, is_name, is_unlike_a_word
 
 _ARGUMENT = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s"'`-][^\s"'`]*)"""
@@ -61,55 +61,55 @@ def _is_no_port(value: str) -> bool:
     return is_unlike_a_word(value) and not re.fullmatch(r"[\d.:]+(?:/[a-z]+)?", value)
 
 
-def _after_flag(programs: str, flag: str, value: str) -> Place:
+def _after_flag(programs: str, flag: str, value: str) -> SecretPattern:
     names = programs.split()
     program = rf"\b(?:{'|'.join(names)})[\w.-]{{0,8}}(?= )"
-    return Place(names, rf"{program}{_OTHER_ARGUMENTS}\s(?-i:{flag})", value, _is_argument)
+    return SecretPattern(names, rf"{program}{_OTHER_ARGUMENTS}\s(?-i:{flag})", value, _is_argument)
 
 
-PLACES = (
+PATTERNS = (
     *(_after_flag(programs, flag, _ARGUMENT) for programs, flag in _PASSWORD_FLAGS.items()),
     *(_after_flag(programs, flag, _REST_OF_ARGUMENT) for programs, flag in _USER_AND_PASSWORD_FLAGS.items()),
     # As in `docker login`, `helm registry login` and `az login`.
-    Place(
+    SecretPattern(
         [" login "],
         r" login(?: -[\w-]{1,30}(?:[ =][^\s-]\S{0,99})?| [\w-]{1,60}[.:]\S{1,99}){0,6} (?-i:-p) ?",
         _ARGUMENT,
         _is_argument,
     ),
     # Only as the first option, since a later -p is the port of the command that sshpass runs.
-    Place(["sshpass"], r"\bsshpass (?:-v )?(?-i:-p) ?", _ARGUMENT, _is_argument),
-    Place(
+    SecretPattern(["sshpass"], r"\bsshpass (?:-v )?(?-i:-p) ?", _ARGUMENT, _is_argument),
+    SecretPattern(
         ["pass", "-pw", "token ", "secret ", "key "],
         rf"(?<![\w-])--?(?:[a-z]{{1,20}}[-.]){{0,3}}(?<!no-)(?<!ask-){_SECRET_FLAG} +",
         _ARGUMENT,
         _is_no_name,
     ),
-    Place([" -u"], r" -u ?[\w.@-]{1,60} -p ?", _ARGUMENT, _is_no_port),
-    Place(["pass:"], r" -pass(?:in|out|word)? pass:", _REST_OF_ARGUMENT),
-    Place(
+    SecretPattern([" -u"], r" -u ?[\w.@-]{1,60} -p ?", _ARGUMENT, _is_no_port),
+    SecretPattern(["pass:"], r" -pass(?:in|out|word)? pass:", _REST_OF_ARGUMENT),
+    SecretPattern(
         ["requirepass", "masterauth", "securestring"],
         r"\b(?:requirepass|masterauth|ConvertTo-SecureString(?: -String)?) +",
         _ARGUMENT,
         _is_argument,
     ),
-    Place(["htpasswd"], r"\bhtpasswd -\w{0,4}b\w{0,4} (?:\S{0,100}[./]\S{1,100} )?\S{1,60} ", _ARGUMENT),
-    Place(["rabbitmqctl"], r"\brabbitmqctl (?:add_user|change_password) \S{1,60} ", _ARGUMENT),
-    Place(["sqlplus", "expdp", "impdp"], r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,60}/", r"[^\s@]+"),
-    Place(["echo ", "printf "], r"\b(?:echo|printf) (?:-n )?", _PIPED + _ARGUMENT),
-    Place(["<<<"], rf"{_READS_PASSWORD}[^\n|<]{{0,100}}<<< ?", _ARGUMENT),
-    Place(
+    SecretPattern(["htpasswd"], r"\bhtpasswd -\w{0,4}b\w{0,4} (?:\S{0,100}[./]\S{1,100} )?\S{1,60} ", _ARGUMENT),
+    SecretPattern(["rabbitmqctl"], r"\brabbitmqctl (?:add_user|change_password) \S{1,60} ", _ARGUMENT),
+    SecretPattern(["sqlplus", "expdp", "impdp"], r"\b(?:sqlplus|expdp|impdp) (?:-\w )?\w{1,60}/", r"[^\s@]+"),
+    SecretPattern(["echo ", "printf "], r"\b(?:echo|printf) (?:-n )?", _PIPED + _ARGUMENT),
+    SecretPattern(["<<<"], rf"{_READS_PASSWORD}[^\n|<]{{0,100}}<<< ?", _ARGUMENT),
+    SecretPattern(
         ["passwd ", "net use", "smbclient ", "vault login "],
         "|".join(_BEFORE_A_BARE_PASSWORD),
         _ARGUMENT,
         lambda value: is_unlike_a_word(value) or (value[0] in QUOTES and is_literal(value)),
     ),
-    Place(["auth"], r"""auth ?[=(] ?\(?["'][^"'\n]{1,60}["'], ?""", r""""[^"\n]{1,200}"|'[^'\n]{1,200}'"""),
-    Place(["identified "], r"\bidentified (?:with \w{1,40} )?by ", r"""'[^'\n]{1,200}'|"[^"\n]{1,200}\""""),
-    Place(["auth "], r"(?-i:\bAUTH) (?:[a-z]{1,30} )?", _ARGUMENT, is_unlike_a_word),
-    Place(["machine "], r"\bmachine \S{1,100}\s{1,9}login \S{1,100}\s{1,9}password ", _ARGUMENT),
+    SecretPattern(["auth"], r"""auth ?[=(] ?\(?["'][^"'\n]{1,60}["'], ?""", r""""[^"\n]{1,200}"|'[^'\n]{1,200}'"""),
+    SecretPattern(["identified "], r"\bidentified (?:with \w{1,40} )?by ", r"""'[^'\n]{1,200}'|"[^"\n]{1,200}\""""),
+    SecretPattern(["auth "], r"(?-i:\bAUTH) (?:[a-z]{1,30} )?", _ARGUMENT, is_unlike_a_word),
+    SecretPattern(["machine "], r"\bmachine \S{1,100}\s{1,9}login \S{1,100}\s{1,9}password ", _ARGUMENT),
 )
 
 
 def mask(text: str) -> str:
-    return mask_places(text, PLACES)
+    return mask_patterns(text, PATTERNS)

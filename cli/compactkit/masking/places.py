@@ -9,7 +9,9 @@ from compactkit.masking.values import MASK, is_literal
 
 
 @dataclass
-class Place:
+class SecretPattern:
+    """A value that may be a secret, and the text before it that says so."""
+
     cues: Iterable[str]
     """Lower-case text, of which every match holds one. Looking for these is far quicker than trying the pattern."""
     before: str
@@ -36,12 +38,12 @@ class Place:
                 start = found.end() if found else start + 1
 
 
-def mask_places(text: str, places: Iterable[Place]) -> str:
+def mask_patterns(text: str, patterns: Iterable[SecretPattern]) -> str:
     lower = _lower(text)
-    for place in places:
-        if not any(map(lower.__contains__, place.cues)):
+    for secret in patterns:
+        if not any(map(lower.__contains__, secret.cues)):
             continue
-        spans = [found.span("value") for found in place.matches(text, lower) if place.is_secret(found["value"])]
+        spans = [found.span("value") for found in secret.matches(text, lower) if secret.is_secret(found["value"])]
         if spans:
             text = mask_spans(text, spans)
             lower = _lower(text)

@@ -2,7 +2,7 @@
 
 import re
 
-from compactkit.masking.places import Place, mask_places, mask_spans
+from compactkit.masking.places import SecretPattern, mask_patterns, mask_spans
 from compactkit.masking.values import (
     PASSWORD_WORD,
     PASSWORD_WORDS,
@@ -82,16 +82,16 @@ _CREDENTIAL_CUES = (*PASSWORD_WORDS, "pw", "api key", "access token", "api token
 _CREDENTIAL = rf"(?:{PASSWORD_WORD}|\b(?:pwd?|api key|(?:access|api|my) token)\b)"
 _LOGIN_CUES = ("log", "sign", "cred", "account", "user/pass", "authenticate")
 _LOGIN = r"\b(?:(?:log|sign)(?:ged|ed)?[ -]?(?:in|on)(?:to)?|cred(?:ential)?s|account|user/pass\w{0,4}|authenticate)\b"
-PLACES = (
+PATTERNS = (
     # "Log in as admin / hunter2", "credentials: admin:hunter2" and "log in as admin with hunter2".
-    Place(
+    SecretPattern(
         _LOGIN_CUES,
         rf"{_LOGIN}[^\n/]{{0,40}}?[ `](?!https?:)[\w.@+-]{{2,60}}(?: / |/|:)(?!\d{{2,5}}\b|[\w.-]{{0,60}}/)",
         _MIXED,
         is_unlike_a_word,
         lead=0,
     ),
-    Place(
+    SecretPattern(
         _LOGIN_CUES,
         rf"{_LOGIN}[^\n]{{0,40}}? (?:as \S{{1,60}} (?:with|using)|(?:with|using) \S{{1,60}} and) ",
         _MIXED,
@@ -99,7 +99,7 @@ PLACES = (
         lead=0,
     ),
     # "User bob pass hunter2", "the passwords are hunter2 and …" and "the wifi key is hunter2".
-    Place(
+    SecretPattern(
         ["pass", "secret is ", "key is ", "unlock"],
         r"\buser(?:name)? \S{1,60} pass |\bpasswords(?: are|:) |\b(?:secret|(?:wi-?fi|wpa2?|licen[cs]e) key) is "
         r"|\bunlock\w{0,3}(?: \w{1,20}){0,3} with ",
@@ -107,7 +107,7 @@ PLACES = (
         is_unlike_a_word,
     ),
     # "The password changed, it's now hunter2" and "the password that Ana chose yesterday is hunter2".
-    Place(
+    SecretPattern(
         _CREDENTIAL_CUES,
         rf"{_CREDENTIAL}(?:[^\n]{{1,60}}? it(?:'s| is)|{_REST_OF_SENTENCE}(?: {_IS}|:))(?: now)? [{QUOTES}]?",
         _WITH_A_DIGIT_OR_SYMBOL,
@@ -115,7 +115,7 @@ PLACES = (
         lead=0,
     ),
     # "Here's my password", with the value alone on the next line.
-    Place(
+    SecretPattern(
         _CREDENTIAL_CUES,
         rf"{_CREDENTIAL}[^\n]{{0,80}}\n\s{{0,9}}(?:```\w{{0,9}}\s{{1,9}})?[{QUOTES}]?",
         rf"(?![\w.-]{{1,60}}[=:]){_MIXED}(?=[{QUOTES}]?[ \t\r]{{0,9}}(?:\n|\Z))",
@@ -123,7 +123,7 @@ PLACES = (
         lead=0,
     ),
     # "The staging login is admin and hunter2".
-    Place(
+    SecretPattern(
         ["login", "cred"],
         r"\b(?:login|cred(?:ential)?s)(?: for(?: \S{1,40}){1,4}?)?(?: is| are|:) [\w.@+-]{2,60}(?: and| with|,) ",
         _MIXED,
@@ -131,14 +131,14 @@ PLACES = (
         lead=0,
     ),
     # "Use hunter2 as the password" and "hunter2 is the admin password".
-    Place(
+    SecretPattern(
         PASSWORD_WORDS,
         r"(?<!\S)",
         rf"\S{{4,80}}+(?= (?:is|as|for) (?:the|my|our|your|its) (?:\w{{1,20}} ){{0,2}}{PASSWORD_WORD}(?! ?\w)"
         rf"| (?:as|als|como|comme) {PASSWORD_WORD})",
         lambda value: is_unlike_a_word(value) or (value[0] in QUOTES and value[-1] in QUOTES and not is_name(value)),
     ),
-    Place(
+    SecretPattern(
         PASSWORD_WORDS,
         r"\buse ",
         rf"[a-z]{{4,40}}(?= as (?:the )?(?:\w{{1,20}} ){{0,2}}{PASSWORD_WORD}(?! ?\w))",
@@ -151,7 +151,7 @@ def mask(text: str) -> str:
     lower = text.lower()
     if any(cue in lower for cue in _LABEL_CUES):
         text = _mask_after_labels(text)
-    return mask_places(text, PLACES)
+    return mask_patterns(text, PATTERNS)
 
 
 def _mask_after_labels(text: str) -> str:

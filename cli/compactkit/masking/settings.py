@@ -2,7 +2,7 @@
 
 import re
 
-from compactkit.masking.places import Place, mask_places
+from compactkit.masking.places import SecretPattern, mask_patterns
 from compactkit.masking.values import PASSWORD_WORD, PASSWORD_WORDS, is_literal, is_name, is_unlike_a_word
 
 _NAME = (
@@ -44,72 +44,76 @@ def _is_no_name(value: str) -> bool:
     return is_literal(value) and not is_name(value)
 
 
-PLACES = (
+PATTERNS = (
     # In URLs.
-    Place(["://"], r"://[^\s/:@]{0,100}:(?!\d{1,5}[/?#])", r"[^\s/]{1,200}(?=@)|[^\s@]{1,200}(?=@[\w-])"),
-    Place(["://"], r"://", r"\w{20,200}(?=@)"),
-    Place(
+    SecretPattern(["://"], r"://[^\s/:@]{0,100}:(?!\d{1,5}[/?#])", r"[^\s/]{1,200}(?=@)|[^\s@]{1,200}(?=@[\w-])"),
+    SecretPattern(["://"], r"://", r"\w{20,200}(?=@)"),
+    SecretPattern(
         ["@tcp(", "@unix(", "@localhost"],
         r"(?<![\w:/.@-])(?!mailto)\w{1,60}:",
         r"[^\s:@/]{1,200}(?=@(?:tcp\(|unix\(|localhost\b))",
     ),
-    Place(["@"], r"(?<![\w:/.@-])(?!mailto|npm:|jsr:)\w{1,60}:", r"[^\s:@/]{1,200}(?=@[a-z][\w-]{0,60}\.)", _is_key),
-    Place(["hooks.slack", "/webhooks/"], r"hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/", r"[\w/-]+"),
-    Place(
+    SecretPattern(
+        ["@"], r"(?<![\w:/.@-])(?!mailto|npm:|jsr:)\w{1,60}:", r"[^\s:@/]{1,200}(?=@[a-z][\w-]{0,60}\.)", _is_key
+    ),
+    SecretPattern(
+        ["hooks.slack", "/webhooks/"], r"hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/", r"[\w/-]+"
+    ),
+    SecretPattern(
         ["sig=", "signature=", "key=", "auth="], r"[?&](?:sig|signature|x-amz-signature|key|auth)=", r"[\w%+/=-]{16,}"
     ),
     # In headers.
-    Place(
+    SecretPattern(
         ["authorization"],
         r"""\bauthorization["']?: ?["']?(?:bearer|basic|token|bot|api-?key) """,
         r"[\w.~+/=-]{8,}",
         _is_no_name,
     ),
-    Place(["bearer ", "basic "], r"\b(?:bearer|basic) {1,9}", r"[\w.~+/=-]{12,}", _is_credential),
-    Place(
+    SecretPattern(["bearer ", "basic "], r"\b(?:bearer|basic) {1,9}", r"[\w.~+/=-]{12,}", _is_credential),
+    SecretPattern(
         ["x-", "private-token"],
         r"""\bx-[\w-]{0,30}(?:key|token|secret|password|auth): ?|\bprivate-token: ?""",
         r"[\w.~+/=-]{8,}",
         _is_no_name,
     ),
-    Place(["cookie: "], r"\bcookie: ", r"""[\w.-]{1,60}=[^\n"']{8,}"""),
+    SecretPattern(["cookie: "], r"\bcookie: ", r"""[\w.-]{1,60}=[^\n"']{8,}"""),
     # In variables and settings.
-    Place(
+    SecretPattern(
         _NAME_CUES,
         rf"""(?:{_NAME}|"auth|"pass|\bpwd?|{_PASSWORD_VARIABLE})"""
         r"""\\?["']?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}\\?["']""",
         r"""[^\n"']{4,}""",
         lead=_NAME_LEAD,
     ),
-    Place(
+    SecretPattern(
         ["pass", "pw", "cli_auth"],
         rf"(?:{_PASSWORD_VARIABLE}|;pwd|\bpw| password)=",
         r"""[^\s"'`=\[][^\s"'`]*""",
         _is_assigned_password,
     ),
-    Place(
+    SecretPattern(
         _NAME_CUES,
         rf"""(?:{_NAME}|[?&]pass|[?&]pwd)["']?=""",
         r"""[^\s"'`=\[][^\s"'`&]*""",
         _is_assigned_key,
         _NAME_LEAD,
     ),
-    Place(
+    SecretPattern(
         ["pass", "_pw", "cli_auth", "_token ", "_secret ", "_key "],
         rf"\b(?:ENV|setx|setenv|set(?: -\w{{1,3}})?) \w{{0,40}}"
         rf"(?:{_PASSWORD_VARIABLE}|_(?:password|token|secret|access_key)) (?!to |in )",
         r"\S{6,}",
         _is_no_name,
     ),
-    Place(["</"], rf"<\w{{0,20}}{_NAME}>", r"[^<\s]{4,200}(?=</)"),
-    Place(
+    SecretPattern(["</"], rf"<\w{{0,20}}{_NAME}>", r"[^<\s]{4,200}(?=</)"),
+    SecretPattern(
         ["key", "token", "secret"],
         r"(?:api[ _-]?key|token|secret)(?: is|:) ",
         r"(?-i:[a-z]{16,200})(?![\w.(-])",
         lead=_NAME_LEAD,
     ),
     # A key or a token in a sentence. prose.py looks for passwords there.
-    Place(
+    SecretPattern(
         _NAME_CUES,
         rf"""(?:{_NAME}|\bkey|\bauthorization)["'*]{{0,2}}"""
         r"""(?:[ \t]{0,40}[:=：][*]{0,2}\s{0,20}|(?: for \w{1,30})? (?:is|ist|es|est|é|è) |[是は] ?| )[`"']?""",
@@ -121,4 +125,4 @@ PLACES = (
 
 
 def mask(text: str) -> str:
-    return mask_places(text, PLACES)
+    return mask_patterns(text, PATTERNS)

@@ -7,13 +7,13 @@ from compactkit import sessions
 from compactkit.history import instructions
 from compactkit.history.learn import boilerplate, habits, repeats, screen, sources
 from compactkit.history.learn.known import Known
-from compactkit.history.learn.sources import Saying, count_sessions
+from compactkit.history.learn.sources import Utterance, count_sessions
 from compactkit.model.context import Context
 
 
 @dataclass
 class Proposal:
-    places: list[Saying]
+    occurrences: list[Utterance]
     """The oldest first."""
     phrase: habits.Phrase | None = None
     """For a habit, the phrase that its orders share."""
@@ -22,17 +22,17 @@ class Proposal:
     def text(self) -> str:
         """One of the user's wordings: for a habit the best, else the latest pin, or else the latest."""
         if self.phrase:
-            return habits.best_wording([place.text for place in self.places])
-        pins = [place for place in self.places if place.pinned]
-        return (pins or self.places)[-1].text
+            return habits.best_wording([place.text for place in self.occurrences])
+        pins = [place for place in self.occurrences if place.pinned]
+        return (pins or self.occurrences)[-1].text
 
     @property
     def pinned(self) -> bool:
-        return any(place.pinned for place in self.places)
+        return any(place.pinned for place in self.occurrences)
 
     @property
     def sessions(self) -> int:
-        return count_sessions(self.places)
+        return count_sessions(self.occurrences)
 
     @property
     def has_enough_support(self) -> bool:
@@ -51,25 +51,25 @@ class Findings:
 
 def learn(context: Context) -> Findings:
     newest_first = list(sessions.of_repository(context))
-    sayings = sources.read(reversed(newest_first))
-    return propose(sayings, instructions.rules_files(context, context.root))
+    utterances = sources.read(reversed(newest_first))
+    return propose(utterances, instructions.rules_files(context, context.root))
 
 
-def propose(sayings: list[Saying], rules_files: Iterable[str]) -> Findings:
-    candidates = [candidate for candidate in _candidates(sayings) if candidate.has_enough_support]
-    unsafe = screen.with_secrets([place for candidate in candidates for place in candidate.places], sayings)
+def propose(utterances: list[Utterance], rules_files: Iterable[str]) -> Findings:
+    candidates = [candidate for candidate in _candidates(utterances) if candidate.has_enough_support]
+    unsafe = screen.with_secrets([place for candidate in candidates for place in candidate.occurrences], utterances)
     known, proposed = Known(rules_files), Known()
     counted: set[str] = set()
-    findings = Findings(count_sessions(sayings))
+    findings = Findings(count_sessions(utterances))
     for candidate in sorted(candidates, key=_merit, reverse=True):
-        is_counted = all(place.text in counted for place in candidate.places)
-        counted.update(place.text for place in candidate.places)
+        is_counted = all(place.text in counted for place in candidate.occurrences)
+        counted.update(place.text for place in candidate.occurrences)
         # A pin is the user's own choice, even if it is a part of another.
         is_duplicate = not candidate.pinned and (is_counted or _is_in(proposed, candidate))
         if is_duplicate or _is_in(known, candidate):
             continue
         proposed.add(candidate.text)
-        candidate.places = [place for place in candidate.places if place.text not in unsafe]
+        candidate.occurrences = [place for place in candidate.occurrences if place.text not in unsafe]
         if candidate.has_enough_support:
             findings.proposals.append(candidate)
         else:
@@ -77,9 +77,9 @@ def propose(sayings: list[Saying], rules_files: Iterable[str]) -> Findings:
     return findings
 
 
-def _candidates(sayings: list[Saying]) -> Iterator[Proposal]:
-    pins = [saying for saying in sayings if saying.pinned]
-    messages = boilerplate.typed([saying for saying in sayings if not saying.pinned])
+def _candidates(utterances: list[Utterance]) -> Iterator[Proposal]:
+    pins = [utterance for utterance in utterances if utterance.pinned]
+    messages = boilerplate.typed([utterance for utterance in utterances if not utterance.pinned])
     sentences = [
         message.part(sentence)
         for message in messages
@@ -95,7 +95,7 @@ def _candidates(sayings: list[Saying]) -> Iterator[Proposal]:
 def _merit(proposal: Proposal) -> tuple[bool, int, int, int, int]:
     """Of a sentence and a part of it that were said equally often, the whole sentence comes first."""
     text = proposal.text
-    return proposal.pinned, proposal.sessions, instructions.lasting_strength(text), len(proposal.places), len(text)
+    return proposal.pinned, proposal.sessions, instructions.lasting_strength(text), len(proposal.occurrences), len(text)
 
 
 def _is_in(known: Known, proposal: Proposal) -> bool:

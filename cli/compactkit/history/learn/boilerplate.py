@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 
 from compactkit.core.brief.sentences import sentences
-from compactkit.history.learn.sources import Saying
+from compactkit.history.learn.sources import Utterance
 
 _TAGGED = re.compile(r"^ {0,8}<([A-Za-z][\w-]{1,40})(?: [^<>\n]{0,200})?>.*?(?:</\1>|\Z)", re.MULTILINE | re.DOTALL)
 _TEMPLATE = re.compile(
@@ -40,22 +40,22 @@ _LEAST_TEMPLATE = 500
 """Nobody types this many characters again word for word, so a message that shares them with another was inserted."""
 
 
-def typed(sayings: list[Saying]) -> list[Saying]:
+def typed(utterances: list[Utterance]) -> list[Utterance]:
     """Each message without the parts that a program wrote. One that is a template is left out."""
     origins: dict[str, set[str]] = defaultdict(set)
-    for saying in sayings:
-        for sentence in _long_sentences(saying.text):
-            origins[sentence].add(saying.origin)
+    for utterance in utterances:
+        for sentence in _long_sentences(utterance.text):
+            origins[sentence].add(utterance.origin)
     kept = []
-    for saying in sayings:
-        text = _TAGGED.sub("", saying.text).strip()
+    for utterance in utterances:
+        text = _TAGGED.sub("", utterance.text).strip()
         if _TEMPLATE.search(text):
             continue
         shared = {sentence for sentence in _long_sentences(text) if len(origins[sentence]) > 1}
         if sum(map(len, shared)) >= _LEAST_TEMPLATE or any(map(speaks_of_the_user, shared)):
             # What is left is what the user added to the template.
             text = "\n".join(sentence for sentence in _long_sentences(text) if sentence not in shared)
-        kept.append(saying.part(text))
+        kept.append(utterance.part(text))
     return kept
 
 

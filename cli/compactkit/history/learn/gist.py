@@ -17,52 +17,56 @@ _MOST_COMPARED = 10
 
 
 @dataclass(frozen=True)
-class Gist:
+class WordBag:
+    """What a sentence says, without its word order."""
+
     words: frozenset[str]
     denied: frozenset[str]
     """Those of the words that are negated."""
 
     @classmethod
-    def of(cls, text: str) -> "Gist":
+    def of(cls, text: str) -> "WordBag":
         # A sentence of small words only, such as "do it all", matches nothing but itself.
         return cls(meaning(text) or frozenset([instructions.plain(text)]), instructions.denied(text))
 
-    def contradicts(self, other: "Gist") -> bool:
+    def contradicts(self, other: "WordBag") -> bool:
         """Whether one negates a word that the other affirms."""
         return other.denied & self.words != self.denied & other.words
 
-    def matches(self, other: "Gist") -> bool:
+    def matches(self, other: "WordBag") -> bool:
         if self.contradicts(other):
             return False
         # "Use pnpm" and "use pnpm, not npm" are the same instruction.
         is_same_choice = not (self.denied and other.denied) and self.words - self.denied == other.words - other.denied
         return is_same_choice or len(self.words & other.words) >= _LEAST_SIMILARITY * len(self.words | other.words)
 
-    def covers(self, other: "Gist") -> bool:
+    def covers(self, other: "WordBag") -> bool:
         """Whether it says what `other` does, and perhaps more."""
         has_its_words = len(self.words & other.words) >= _LEAST_COVERED * len(other.words)
         is_near_in_length = len(self.words) <= _MOST_TIMES_LONGER * len(other.words)
         return self.matches(other) or (has_its_words and is_near_in_length and not self.contradicts(other))
 
 
-class Gists:
+class WordBagIndex:
+    """Finds the sentences that say the same, in time that is linear in their number."""
+
     def __init__(self) -> None:
-        self._all: list[Gist] = []
-        self._known: set[Gist] = set()
+        self._all: list[WordBag] = []
+        self._known: set[WordBag] = set()
         self._by_word: dict[str, list[int]] = defaultdict(list)
 
-    def add(self, gist: Gist) -> None:
-        if gist not in self._known:
-            self._known.add(gist)
-            for word in gist.words:
+    def add(self, bag: WordBag) -> None:
+        if bag not in self._known:
+            self._known.add(bag)
+            for word in bag.words:
                 self._by_word[word].append(len(self._all))
-            self._all.append(gist)
+            self._all.append(bag)
 
-    def nearest(self, gist: Gist) -> list[Gist]:
+    def nearest(self, bag: WordBag) -> list[WordBag]:
         """Those that share the most words with it."""
-        if gist in self._known:
-            return [gist]
+        if bag in self._known:
+            return [bag]
         shared_words: Counter[int] = Counter()
-        for word in sorted(gist.words):
+        for word in sorted(bag.words):
             shared_words.update(self._by_word.get(word, [])[-_MOST_PER_WORD:])
         return [self._all[index] for index, _ in shared_words.most_common(_MOST_COMPARED)]

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from compactkit.history import instructions
 from compactkit.history.learn.clauses import VERBS, clauses, is_order
-from compactkit.history.learn.sources import Saying, count_sessions
+from compactkit.history.learn.sources import Utterance, count_sessions
 from compactkit.history.terms import terms
 
 _WORD = re.compile(r"[\w'’]+")
@@ -47,7 +47,7 @@ Phrase = tuple[str, str]
 _terms_of_word = lru_cache(maxsize=50_000)(terms)
 
 
-def find(sentences: list[Saying]) -> dict[Phrase, list[Saying]]:
+def find(sentences: list[Utterance]) -> dict[Phrase, list[Utterance]]:
     """The phrase of each habit, with the orders that have it."""
     orders = _orders_by_phrase(sentences)
     habits = {}
@@ -78,9 +78,9 @@ def _is_numbered(pair: Phrase) -> bool:
     return pair[0].isdigit() or (pair[0] in _NUMBERED and pair[1].isdigit())
 
 
-def _orders_by_phrase(sentences: list[Saying]) -> dict[Phrase, list[Saying]]:
+def _orders_by_phrase(sentences: list[Utterance]) -> dict[Phrase, list[Utterance]]:
     mentions: Counter[Phrase] = Counter()
-    orders: dict[Phrase, list[Saying]] = defaultdict(list)
+    orders: dict[Phrase, list[Utterance]] = defaultdict(list)
     for sentence in sentences:
         for clause in clauses(sentence.text):
             found = phrases(clause)
@@ -97,7 +97,7 @@ def _orders_by_phrase(sentences: list[Saying]) -> dict[Phrase, list[Saying]]:
     }
 
 
-def _is_habit(orders: list[Saying]) -> bool:
+def _is_habit(orders: list[Utterance]) -> bool:
     on_how_to_work = [order for order in orders if _is_on_how_to_work(order.text)]
     if count_sessions(on_how_to_work) < 2 or all(_ONE_JOB.search(order.text) for order in on_how_to_work):
         return False

@@ -8,8 +8,8 @@ from compactkit.core.brief import judge
 from compactkit.core.words import words_of
 from compactkit.history import instructions
 from compactkit.history.learn.clauses import is_order
-from compactkit.history.learn.gist import Gist
-from compactkit.history.learn.sources import Saying, oldest_first
+from compactkit.history.learn.gist import WordBag
+from compactkit.history.learn.sources import Utterance, oldest_first
 from compactkit.history.terms import meaning
 
 _ONE_JOB = re.compile(
@@ -30,29 +30,29 @@ _LONGEST_TYPED = 400
 """Characters. The sentences of a longer message may come again because both are pastes."""
 
 
-def find(pins: list[Saying], sentences: list[Saying]) -> Iterator[list[Saying]]:
+def find(pins: list[Utterance], sentences: list[Utterance]) -> Iterator[list[Utterance]]:
     """Each pin or possible rule with its repeats, oldest first. A rule that the user has since reversed is left out."""
-    groups: dict[str, list[Saying]] = defaultdict(list)
-    latest: dict[frozenset[str], Gist] = {}
+    groups: dict[str, list[Utterance]] = defaultdict(list)
+    latest: dict[frozenset[str], WordBag] = {}
     candidates = [sentence for sentence in sentences if _is_rule(sentence.text) or _is_general(sentence)]
-    for saying in oldest_first([*pins, *candidates]):
-        groups[" ".join(words_of(saying.text))].append(saying)
-        gist = Gist.of(saying.text)
-        latest[gist.words] = gist
+    for utterance in oldest_first([*pins, *candidates]):
+        groups[" ".join(words_of(utterance.text))].append(utterance)
+        bag = WordBag.of(utterance.text)
+        latest[bag.words] = bag
     for group in groups.values():
-        gist = Gist.of(group[0].text)
+        bag = WordBag.of(group[0].text)
         is_typed = _is_rule(group[0].text) or not _is_part_of_a_fixed_text(group)
-        if any(saying.pinned for saying in group) or (is_typed and not latest[gist.words].contradicts(gist)):
+        if any(utterance.pinned for utterance in group) or (is_typed and not latest[bag.words].contradicts(bag)):
             yield group
 
 
-def _is_part_of_a_fixed_text(repeated: list[Saying]) -> bool:
+def _is_part_of_a_fixed_text(repeated: list[Utterance]) -> bool:
     """A sentence that always comes with the same others may be a program's."""
-    wholes = {saying.whole for saying in repeated}
+    wholes = {utterance.whole for utterance in repeated}
     return len(wholes) == 1 and repeated[0].whole.strip() != repeated[0].text
 
 
-def _is_general(sentence: Saying) -> bool:
+def _is_general(sentence: Utterance) -> bool:
     """As "prices are in cents" is, and neither a job nor a report on one."""
     text = instructions.plain(sentence.text)
     if len(sentence.whole) > _LONGEST_TYPED or judge.is_question(text) or text.endswith((":", "：")):

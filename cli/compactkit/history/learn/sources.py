@@ -21,7 +21,9 @@ Mark = tuple[Hashable, list[Message]]
 
 
 @dataclass(frozen=True)
-class Saying:
+class Utterance:
+    """Something that the user typed, and where: a message, a pin, or a part of a message."""
+
     session: Session
     origin: str
     """The id of the session that this one is a fork or a copy of, or else its own."""
@@ -35,13 +37,13 @@ class Saying:
     def text(self) -> str:
         return self.message.text
 
-    def part(self, text: str) -> "Saying":
+    def part(self, text: str) -> "Utterance":
         return replace(self, message=self.message.with_text(text))
 
 
-def read(sessions: Iterable[Session]) -> list[Saying]:
+def read(sessions: Iterable[Session]) -> list[Utterance]:
     """Each message and pin, the oldest session first. Of two that began at one time, the earlier is the original."""
-    sayings = []
+    utterances = []
     origins: dict[Hashable, str] = {}
     for session in sorted(sessions, key=lambda session: session.started or ""):
         try:
@@ -58,8 +60,10 @@ def read(sessions: Iterable[Session]) -> list[Saying]:
             origins.setdefault(mark, origin)
         messages, pins = own_words(conversation)
         for is_pin, found in ((True, pins), (False, messages)):
-            sayings += [Saying(session, origin, one, one.text, is_pin) for one in found if _place(one) not in copied]
-    return sayings
+            utterances += [
+                Utterance(session, origin, one, one.text, is_pin) for one in found if _place(one) not in copied
+            ]
+    return utterances
 
 
 def _time_marks(conversation: Conversation, session: Session) -> Iterator[Mark]:
@@ -83,10 +87,10 @@ def _place(message: Message) -> tuple[str | None, int]:
     return message.file, message.line
 
 
-def oldest_first(sayings: Iterable[Saying]) -> list[Saying]:
-    return sorted(sayings, key=lambda saying: saying.message.time or "")
+def oldest_first(utterances: Iterable[Utterance]) -> list[Utterance]:
+    return sorted(utterances, key=lambda utterance: utterance.message.time or "")
 
 
-def count_sessions(sayings: Iterable[Saying]) -> int:
+def count_sessions(utterances: Iterable[Utterance]) -> int:
     """A session and its forks count as one."""
-    return len({saying.origin for saying in sayings})
+    return len({utterance.origin for utterance in utterances})

@@ -12,8 +12,8 @@ from compactkit.core.events import COMPACTIONS, REPLY, WORDS, Compaction, Messag
 from compactkit.history import instructions
 from compactkit.history.show.approvals import Quotation, Quotations, claims_approval
 from compactkit.history.show.directives import directives, statements
-from compactkit.history.show.losses import Ledger, Losses
-from compactkit.history.show.overlap import Passages, ends_of
+from compactkit.history.show.losses import Losses, LossTracker
+from compactkit.history.show.overlap import SentenceIndex, ends_of
 from compactkit.history.terms import meaning
 from compactkit.model.context import Context
 from compactkit.sessions import Session
@@ -43,15 +43,15 @@ def audit(context: Context, session: Session, list_all: bool = False) -> Iterato
     rules = instructions.rules_files(context, sessions.root_of(session, context))
     last_readable = next((event for event in reversed(summaries) if event.summary), None)
 
-    ledger, quotations, sources = Ledger(), Quotations(rules), Passages(rules)
+    tracker, quotations, sources = LossTracker(), Quotations(rules), SentenceIndex(rules)
     unread = deque(conversation.messages)
     for event in summaries:
         while unread and _precedes(unread[0], event):
             message = unread.popleft()
-            ledger.add(message)
+            tracker.add(message)
             quotations.add(message, replies_before.get(message, ""))
             sources.add(f"{quote_of(message)}\n{message.text}")
-        losses = ledger.compare(event, is_complete=list_all or event is last_readable)
+        losses = tracker.compare(event, is_complete=list_all or event is last_readable)
         summary = ends_of(event.summary or "")
         approvals = {claim: quotations.nearest(claim) for claim in filter(claims_approval, statements(summary))}
         yield Audit(event, losses, approvals, _unsourced(summary, sources))
@@ -62,7 +62,7 @@ def _precedes(message: Message, event: Compaction) -> bool:
     return bool(message.file) or message.line < event.line
 
 
-def _unsourced(summary: str, sources: Passages) -> list[str]:
+def _unsourced(summary: str, sources: SentenceIndex) -> list[str]:
     unsourced = []
     for sentence, wordings in directives(summary):
         has_source = (sources.contain(text, meaning(text), _SOURCED_SHARE, _SOURCED_SHARE) for text in wordings)

@@ -14,8 +14,8 @@ from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.pins import PINNED, UNPINNED, Pins
 from compactkit.core.events import COMMAND, PLAN, TASK, Compaction, Message
 from compactkit.core.text import flattened
-from compactkit.history.show.restored import LoggedBrief, logged_brief, marks_of
-from compactkit.history.show.said import Point, Said, has_substance
+from compactkit.history.show.restored import LoggedBrief, key_sentences, logged_brief
+from compactkit.history.show.said import Statement, TrackedMessage, has_substance
 from compactkit.history.show.summary import Summary
 from compactkit.history.terms import terms
 
@@ -57,21 +57,21 @@ class Losses:
     dropped: list[Dropped] = field(default_factory=list)
 
 
-class Ledger:
+class LossTracker:
     """Give it the messages and the compactions in the order of the session."""
 
     def __init__(self) -> None:
         self._pins = Pins()
-        self._all: dict[tuple[str, str | None], Said] = {}
-        self._ranked: list[Said] = []
-        self._new: list[Said] = []
-        self._held: list[Said] = []
-        """By the previous summary."""
-        self._listed: set[Said] = set()
-        self._pair_counts: dict[Said, int] = {}
-        self._withdrawn: set[Said] = set()
-        self._by_words: dict[tuple[str, str], list[Said]] = {}
-        self._by_sentence: dict[str, list[Said]] = {}
+        self._all: dict[tuple[str, str | None], TrackedMessage] = {}
+        self._ranked: list[TrackedMessage] = []
+        self._new: list[TrackedMessage] = []
+        self._held: list[TrackedMessage] = []
+        """The messages that the previous summary held."""
+        self._listed: set[TrackedMessage] = set()
+        self._pair_counts: dict[TrackedMessage, int] = {}
+        self._withdrawn: set[TrackedMessage] = set()
+        self._by_words: dict[tuple[str, str], list[TrackedMessage]] = {}
+        self._by_sentence: dict[str, list[TrackedMessage]] = {}
 
     def add(self, message: Message) -> None:
         if message.role in (TASK, PLAN) or not message.may_pin:  # these are not provably the user's words
@@ -89,24 +89,24 @@ class Ledger:
     def compare(self, event: Compaction, is_complete: bool) -> Losses:
         brief = logged_brief(event)
         restored = self._restored_by(brief) if brief else set()
-        kept = {said for text in event.kept if (said := self._all.get((flattened(text), None)))}
+        kept = {tracked for text in event.kept if (tracked := self._all.get((flattened(text), None)))}
         losses = Losses(len(self._all), len(kept), len(restored) if brief else None)
         if not event.summary:
             return losses
 
         summary = Summary(event.summary)
         older = self._ranked if is_complete else [*self._ranked[:MOST_OLDER], *self._held[:MOST_OLDER]]
-        compared = [said for said in dict.fromkeys([*self._new, *older]) if said not in self._withdrawn]
-        for said in compared:
-            points = summary.lacks(said)
-            if points and said not in kept:
-                is_restored = said in restored and brief.holds_point(_lead(points)) if brief else None
-                losses.dropped.append(_dropped(said, points, said not in self._listed, is_restored))
-                self._listed.add(said)
+        compared = [tracked for tracked in dict.fromkeys([*self._new, *older]) if tracked not in self._withdrawn]
+        for tracked in compared:
+            statements = summary.lacks(tracked)
+            if statements and tracked not in kept:
+                is_restored = tracked in restored and brief.holds_statement(_lead(statements)) if brief else None
+                losses.dropped.append(_dropped(tracked, statements, tracked not in self._listed, is_restored))
+                self._listed.add(tracked)
         losses.dropped.sort(key=lambda item: (item.rank, -item.message.line))
 
         candidates = dict.fromkeys([*compared, *self._found_in(summary.text)])
-        self._held = sorted((said for said in candidates if not summary.lacks(said)), key=_order)
+        self._held = sorted((tracked for tracked in candidates if not summary.lacks(tracked)), key=_order)
         self._new = []
         losses.in_summary = len(self._held)
         losses.dropped_count = len(self._all) - len(kept.union(self._held))
@@ -116,8 +116,8 @@ class Ledger:
         for text in (*self._pins.changes.get(PINNED, ()), *self._pins.changes.get(UNPINNED, ())):
             if text in self._pins.by_text:
                 self._remember(message.with_text(text), is_pin=True)
-            elif said := self._all.pop((flattened(text), PINNED), None):
-                self._withdrawn.add(said)
+            elif tracked := self._all.pop((flattened(text), PINNED), None):
+                self._withdrawn.add(tracked)
 
     def _remember(self, message: Message, is_pin: bool) -> None:
         """A message that is said again counts once, with its latest time."""
@@ -126,57 +126,64 @@ class Ledger:
         if key in self._all:
             self._all[key].message = message
             return
-        said = self._all[key] = Said(message, is_pin)
-        insort(self._ranked, said, key=_order)
-        self._new.append(said)
-        pairs = {pair for point in (*said.points, *said.answered) for pair in _pairs(point.text)}
-        self._pair_counts[said] = len(pairs)
+        tracked = self._all[key] = TrackedMessage(message, is_pin)
+        insort(self._ranked, tracked, key=_order)
+        self._new.append(tracked)
+        pairs = {pair for statement in (*tracked.statements, *tracked.answered) for pair in _pairs(statement.text)}
+        self._pair_counts[tracked] = len(pairs)
         for pair in pairs:
             sharing = self._by_words.setdefault(pair, [])
             if len(sharing) < _MOST_PER_KEY:
-                sharing.append(said)
-        for sentence in marks_of(said):
-            self._by_sentence.setdefault(sentence, []).append(said)
+                sharing.append(tracked)
+        for sentence in key_sentences(tracked):
+            self._by_sentence.setdefault(sentence, []).append(tracked)
 
-    def _found_in(self, summary: str) -> set[Said]:
-        hits = Counter(said for pair in set(_pairs(summary)) for said in self._by_words.get(pair, ()))
-        found = {said for said, count in hits.items() if count >= _LEAST_PAIR_SHARE * self._pair_counts[said]}
+    def _found_in(self, summary: str) -> set[TrackedMessage]:
+        hits = Counter(tracked for pair in set(_pairs(summary)) for tracked in self._by_words.get(pair, ()))
+        found = {tracked for tracked, count in hits.items() if count >= _LEAST_PAIR_SHARE * self._pair_counts[tracked]}
         return found - self._withdrawn
 
-    def _restored_by(self, brief: LoggedBrief) -> set[Said]:
-        found = {said for text in brief.sentences for said in self._by_sentence.get(text, ())[-MOST_OLDER:]}
-        return {said for said in found - self._withdrawn if brief.holds(said)}
+    def _restored_by(self, brief: LoggedBrief) -> set[TrackedMessage]:
+        found = {tracked for text in brief.sentences for tracked in self._by_sentence.get(text, ())[-MOST_OLDER:]}
+        return {tracked for tracked in found - self._withdrawn if brief.holds(tracked)}
 
 
-def _order(said: Said) -> tuple[tuple[int, ...], int]:
-    return said.rank, -said.message.line
+def _order(tracked: TrackedMessage) -> tuple[tuple[int, ...], int]:
+    return tracked.rank, -tracked.message.line
 
 
-def _dropped(said: Said, points: list[Point], is_new: bool, is_restored: bool | None) -> Dropped:
-    is_partial = len(points) < len(said.points)
-    text = said.message.text
+def _dropped(tracked: TrackedMessage, statements: list[Statement], is_new: bool, is_restored: bool | None) -> Dropped:
+    is_partial = len(statements) < len(tracked.statements)
+    text = tracked.message.text
     if is_partial or len(text) > _LONGEST_TEXT:
-        text = _excerpt(points)
-    lead = _lead(points).text
+        text = _excerpt(statements)
+    lead = _lead(statements).text
     return Dropped(
-        said.message, text, lead, said.kind_of(points), is_partial, is_new, is_restored, said.rank_of(points)
+        tracked.message,
+        text,
+        lead,
+        tracked.kind_of(statements),
+        is_partial,
+        is_new,
+        is_restored,
+        tracked.rank_of(statements),
     )
 
 
-def _lead(points: list[Point]) -> Point:
-    return max(points, key=lambda point: point.strength)
+def _lead(statements: list[Statement]) -> Statement:
+    return max(statements, key=lambda statement: statement.strength)
 
 
-def _excerpt(points: list[Point]) -> str:
-    """In their order. Where they do not all fit, instructions get the room first."""
+def _excerpt(statements: list[Statement]) -> str:
+    """Joins the statements in their order. Where they do not all fit, instructions get the room first."""
     chosen = set()
     room = _LONGEST_TEXT
-    for point in sorted(points, key=lambda point: -point.strength):
-        room -= len(point.text) + len(GAP)
+    for statement in sorted(statements, key=lambda statement: -statement.strength):
+        room -= len(statement.text) + len(GAP)
         if room < 0:
             break
-        chosen.add(point)
-    return GAP.join(point.text for point in points if point in chosen)
+        chosen.add(statement)
+    return GAP.join(statement.text for statement in statements if statement in chosen)
 
 
 def _pairs(text: str) -> Iterator[tuple[str, str]]:

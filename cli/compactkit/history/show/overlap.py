@@ -33,7 +33,7 @@ def ends_of(text: str) -> str:
     return f"{text[:MAX_CHARACTERS]}\n{text[-MAX_CHARACTERS:]}"
 
 
-class Passages:
+class SentenceIndex:
     """The sentences of some texts, indexed by their words."""
 
     def __init__(self, texts: Iterable[str] = ()) -> None:

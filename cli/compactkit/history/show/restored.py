@@ -6,7 +6,7 @@ from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.sentences import sentences
 from compactkit.core.events import Compaction
 from compactkit.core.text import flattened
-from compactkit.history.show.said import SHORT, Point, Said
+from compactkit.history.show.said import SHORT, Statement, TrackedMessage
 
 _LINE_MARKS = re.compile(r"^[ \t]*(?:[-*•>] [ \t]*)*", re.MULTILINE)
 _LABEL = re.compile(
@@ -22,14 +22,14 @@ class LoggedBrief:
         self.sentences = {*_flat_sentences(text), *_flat_sentences(_LABEL.sub("", text))}
         self._flat = flattened(text)
 
-    def holds(self, said: Said) -> bool:
+    def holds(self, tracked: TrackedMessage) -> bool:
         """All of a short message. The brief may cut a long one down to its opening or its instructions."""
-        found = [sentence in self.sentences for sentence in marks_of(said)]
-        found += map(self.holds_point, said.answered[:1])
-        return all(found) if len(said.message.text) <= SHORT else any(found)
+        found = [sentence in self.sentences for sentence in key_sentences(tracked)]
+        found += map(self.holds_statement, tracked.answered[:1])
+        return all(found) if len(tracked.message.text) <= SHORT else any(found)
 
-    def holds_point(self, point: Point) -> bool:
-        return flattened(_LINE_MARKS.sub("", point.text)) in self._flat
+    def holds_statement(self, statement: Statement) -> bool:
+        return flattened(_LINE_MARKS.sub("", statement.text)) in self._flat
 
 
 def logged_brief(event: Compaction) -> LoggedBrief | None:
@@ -41,12 +41,12 @@ def logged_brief(event: Compaction) -> LoggedBrief | None:
     return None
 
 
-def marks_of(said: Said) -> list[str]:
+def key_sentences(tracked: TrackedMessage) -> list[str]:
     """The sentences by which a message is recognised in a brief."""
-    text = said.message.text
+    text = tracked.message.text
     if len(text) <= SHORT:
         return _flat_sentences(_LINE_MARKS.sub("", text))
-    strongest = max(said.points, key=lambda point: point.strength)
+    strongest = max(tracked.statements, key=lambda statement: statement.strength)
     opening = _flat_sentences(_LINE_MARKS.sub("", text[:SHORT]))[:1]
     return [*opening, flattened(_LINE_MARKS.sub("", strongest.text))]
 

@@ -1,4 +1,4 @@
-"""One message of the user's as `show` follows it: the points that it makes, and how likely it is to instruct."""
+"""One message of the user's as `show` follows it: the statements that it makes, and how likely it is to instruct."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,8 +22,8 @@ KINDS = (PIN, INSTRUCTION, REMARK, ANSWER, QUESTION)
 
 SHORT = 400
 """Characters. A message up to this long was typed, so all of it counts. Of a longer one only the prose does."""
-_MOST_POINTS = 200
-_LONGEST_POINT = 600
+_MAX_STATEMENTS = 200
+_MAX_STATEMENT_LENGTH = 600
 _FEW_WORDS = 3
 """A reply with fewer words of meaning says little without what it answers."""
 _SLIGHT = 20
@@ -36,7 +36,7 @@ _CHAT = meaning("add make create implement let's lets i'm i'd i'll think guess m
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class Statement:
     """One sentence."""
 
     text: str
@@ -44,32 +44,34 @@ class Point:
     strength: int = judge.NO_INSTRUCTION
 
 
-class Said:
+class TrackedMessage:
     def __init__(self, message: Message, is_pin: bool = False) -> None:
         self.message = message
         self.is_pin = is_pin
-        self.points = _points(message, is_pin)
-        self.answered: list[Point] = []
+        self.statements = _statements(message, is_pin)
+        self.answered: list[Statement] = []
         """For a reply that means little alone, the sentences of what it answers."""
-        if message.answers and len({word for point in self.points for word in point.words}) < _FEW_WORDS:
+        if message.answers and len({word for statement in self.statements for word in statement.words}) < _FEW_WORDS:
             self.answered = _decided_in(quote_of(message))
-        self.rank = self.rank_of(self.points)
+        self.rank = self.rank_of(self.statements)
 
-    def kind_of(self, points: Sequence[Point]) -> str:
-        """Judged by these of its points, since a summary may hold the others."""
+    def kind_of(self, statements: Sequence[Statement]) -> str:
+        """Judged by these of its statements, since a summary may hold the others."""
         if self.is_pin:
             return PIN
-        if any(point.strength for point in points):
+        if any(statement.strength for statement in statements):
             return INSTRUCTION
         if self.message.answers:
             return ANSWER
-        return QUESTION if all(judge.is_question(point.text) for point in points) else REMARK
+        return QUESTION if all(judge.is_question(statement.text) for statement in statements) else REMARK
 
-    def rank_of(self, points: Sequence[Point]) -> tuple[int, ...]:
+    def rank_of(self, statements: Sequence[Statement]) -> tuple[int, ...]:
         """Lowest first. As in the brief, a shorter message goes before a longer one of its kind."""
-        kind = self.kind_of(points)
-        strength = max((point.strength for point in points), default=judge.NO_INSTRUCTION)
-        is_slight = kind == REMARK and sum(len(point.text.encode(errors="replace")) for point in points) < _SLIGHT
+        kind = self.kind_of(statements)
+        strength = max((statement.strength for statement in statements), default=judge.NO_INSTRUCTION)
+        is_slight = (
+            kind == REMARK and sum(len(statement.text.encode(errors="replace")) for statement in statements) < _SLIGHT
+        )
         place = len(KINDS) if is_slight else KINDS.index(kind)
         return place, -strength, len(self.message.text)
 
@@ -88,41 +90,41 @@ def has_options(quote: str) -> bool:
     return " … " in quote
 
 
-def _point(text: str, strength: int = judge.NO_INSTRUCTION) -> Point:
-    text = text.strip()[:_LONGEST_POINT]
+def _statement(text: str, strength: int = judge.NO_INSTRUCTION) -> Statement:
+    text = text.strip()[:_MAX_STATEMENT_LENGTH]
     words = meaning(_FOLDERS.sub("", _LIST_MARK.sub("", text)))
     if not strength and len(words - _CHAT) > 1:
         words -= _CHAT
-    return Point(text, tuple(words), strength)
+    return Statement(text, tuple(words), strength)
 
 
-def _decided_in(quote: str) -> list[Point]:
-    points = [point for point in map(_point, pieces_of(quote)) if len(point.words) > 1]
-    options = [point for point in points if not judge.is_question(point.text)]
-    return options if options and has_options(quote) else points
+def _decided_in(quote: str) -> list[Statement]:
+    statements = [statement for statement in map(_statement, pieces_of(quote)) if len(statement.words) > 1]
+    options = [statement for statement in statements if not judge.is_question(statement.text)]
+    return options if options and has_options(quote) else statements
 
 
-def _points(message: Message, is_pin: bool) -> list[Point]:
+def _statements(message: Message, is_pin: bool) -> list[Statement]:
     text = message.text
     if is_pin:
-        return [_point(text, judge.FIRM)]
-    points = list(dict.fromkeys(_sentences_of(message)))
-    of_substance = [point for point in points if point.words and not wording.is_bare(point.text)]
-    strongest = set(sorted(of_substance, key=lambda point: -point.strength)[:_MOST_POINTS])
-    return [point for point in of_substance if point in strongest] or [_point(text)]
+        return [_statement(text, judge.FIRM)]
+    statements = list(dict.fromkeys(_sentences_of(message)))
+    of_substance = [statement for statement in statements if statement.words and not wording.is_bare(statement.text)]
+    strongest = set(sorted(of_substance, key=lambda statement: -statement.strength)[:_MAX_STATEMENTS])
+    return [statement for statement in of_substance if statement in strongest] or [_statement(text)]
 
 
-def _sentences_of(message: Message) -> Iterator[Point]:
+def _sentences_of(message: Message) -> Iterator[Statement]:
     trimmed = fitting.trimmed_texts([message], request=(), elsewhere=())[message]
     for passage in passages_of(trimmed, MAX_CHARACTERS):
         if passage.kind != PROSE and len(message.text) > SHORT:
             continue
         is_users = passage.kind == PROSE and not passage.text.lstrip().startswith(">")
-        heading = passage.heading.text[-_LONGEST_POINT:] if passage.heading else ""
+        heading = passage.heading.text[-_MAX_STATEMENT_LENGTH:] if passage.heading else ""
         for sentence in sentences(re.sub(r"\s+", " ", passage.text).replace(GAP, "\n")):
             strength = (
                 max(instructions.lasting_strength(sentence), instructions.lasting_strength(heading))
                 if is_users
                 else judge.NO_INSTRUCTION
             )
-            yield _point(sentence, strength)
+            yield _statement(sentence, strength)

@@ -2,11 +2,11 @@
 
 from compactkit.core.brief.judge import is_question
 from compactkit.core.words import words_of
-from compactkit.history.show.overlap import Passages, ends_of
-from compactkit.history.show.said import Point, Said
+from compactkit.history.show.overlap import SentenceIndex, ends_of
+from compactkit.history.show.said import Statement, TrackedMessage
 
 _SHARE = 0.6
-"""A summary holds a point if one of its sentences has this share of the point's words."""
+"""A summary holds a statement if one of its sentences has this share of the statement's words."""
 _RUN_SHARE = 0.85
 """The same for a run of sentences, which has more words by chance."""
 _LONGEST_TYPED = 2_000
@@ -20,41 +20,41 @@ _LEAST_OPENING = 5
 class Summary:
     def __init__(self, text: str) -> None:
         self.text = ends_of(text)
-        self._lacking: dict[Said, list[Point]] = {}
-        self._passages = Passages([self.text])
+        self._lacking: dict[TrackedMessage, list[Statement]] = {}
+        self._index = SentenceIndex([self.text])
         self._plain = _plain(self.text)
 
-    def lacks(self, said: Said) -> list[Point]:
-        """The points that are missing, or none if the summary holds the message."""
-        if said not in self._lacking:
-            self._lacking[said] = self._lacks(said)
-        return self._lacking[said]
+    def lacks(self, tracked: TrackedMessage) -> list[Statement]:
+        """The statements that are missing, or none if the summary holds the message."""
+        if tracked not in self._lacking:
+            self._lacking[tracked] = self._lacks(tracked)
+        return self._lacking[tracked]
 
-    def _lacks(self, said: Said) -> list[Point]:
-        if said.answered:  # a summary that quotes "yes" has not kept what was decided
-            return [] if any(map(self._holds, said.answered)) else said.points
-        missing = [point for point in said.points if not self._holds(point)]
-        is_typed = len(said.message.text) <= _LONGEST_TYPED
-        if any(point.strength or (is_typed and _is_statement(point)) for point in missing):
+    def _lacks(self, tracked: TrackedMessage) -> list[Statement]:
+        if tracked.answered:  # a summary that quotes "yes" has not kept what was decided
+            return [] if any(map(self._holds, tracked.answered)) else tracked.statements
+        missing = [statement for statement in tracked.statements if not self._holds(statement)]
+        is_typed = len(tracked.message.text) <= _LONGEST_TYPED
+        if any(statement.strength or (is_typed and _is_assertion(statement)) for statement in missing):
             return missing
-        opening = said.points[0]
+        opening = tracked.statements[0]
         has_opening = opening not in missing and len(opening.words) >= _LEAST_OPENING
-        has_most = _size(missing) <= (1 - _HELD_SHARE) * _size(said.points)
+        has_most = _size(missing) <= (1 - _HELD_SHARE) * _size(tracked.statements)
         return [] if has_opening or has_most else missing
 
-    def _holds(self, point: Point) -> bool:
-        if len(point.words) <= 1:  # one word would be found by chance
-            return _plain(point.text) in self._plain
-        return self._passages.contain(point.text, frozenset(point.words), _SHARE, _RUN_SHARE)
+    def _holds(self, statement: Statement) -> bool:
+        if len(statement.words) <= 1:  # one word would be found by chance
+            return _plain(statement.text) in self._plain
+        return self._index.contain(statement.text, frozenset(statement.words), _SHARE, _RUN_SHARE)
 
 
-def _is_statement(point: Point) -> bool:
+def _is_assertion(statement: Statement) -> bool:
     """It may be a rule whatever its wording, as "prices are in cents" is."""
-    return len(point.words) > 1 and not is_question(point.text)
+    return len(statement.words) > 1 and not is_question(statement.text)
 
 
-def _size(points: list[Point]) -> int:
-    return sum(len(point.text) for point in points)
+def _size(statements: list[Statement]) -> int:
+    return sum(len(statement.text) for statement in statements)
 
 
 def _plain(text: str) -> str:
