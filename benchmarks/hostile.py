@@ -14,7 +14,6 @@ import timeit
 import tracemalloc
 
 from benchmarks import learn_growth
-from compactkit import masking
 from compactkit.agents.claude.transcript import read
 from compactkit.core.brief import fitting, pastes, rank
 from compactkit.core.brief.dialogue import Dialogue
@@ -22,7 +21,7 @@ from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT, Message
 from compactkit.core.events import WORDS as USERS_WORDS
 from compactkit.core.jsonl import Log
-from compactkit.masking import masked
+from compactkit.masking import masked, passwords, syntax
 
 MAX_GROWTH = 8
 MAX_MEMORY = 1
@@ -34,8 +33,8 @@ LEARN_PROMPTS = 4_000
 LEARN_VOCABULARIES = (100, 3_000)
 RUNS = 3
 ROOM = 7_000
-PLACES = (*masking.commands.PLACES, *masking.settings.PLACES, *masking.prose.PLACES)
-CUES = " ".join(cue for place in PLACES for cue in place.cues)
+PATTERNS = (*syntax.COMMAND_PATTERNS, *syntax.SETTING_PATTERNS, *passwords.PATTERNS)
+CUES = " ".join(cue for pattern in PATTERNS for cue in pattern.cues)
 WORDS = "the export is slow and never shows a chart so add retries to our uploader before it fails on Monday".split()
 
 

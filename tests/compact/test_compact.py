@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from compactkit import compact
 from compactkit.agents.registry import agent_named
-from compactkit.compact import request
 from tests.support.logs import ClaudeLog, CodexLog
 from tests.support.run import kit, kit_json, write
 from tests.support.scripted import scripted
@@ -99,8 +99,8 @@ def test_wait_ends_when_a_later_request_replaces_this_one(repo, tmp_path, answer
 
 
 def test_wait_gives_up_on_a_stale_request_and_takes_it_back(repo, answer, monkeypatch):
-    monkeypatch.setattr(request, "LIFETIME_MINUTES", 0)
-    monkeypatch.setattr(request, "_SUMMARY_SECONDS", 0)
+    monkeypatch.setattr(compact, "LIFETIME_MINUTES", 0)
+    monkeypatch.setattr(compact, "_SUMMARY_SECONDS", 0)
     running(SESSION, repo)
     answer()
     assert "the request expired" in refusal("--wait")
@@ -115,7 +115,7 @@ def test_the_modules_refusal_is_passed_on(repo, answer, status, message):
 
 
 def test_a_request_that_no_module_answers_is_taken_back(repo, installed, monkeypatch):
-    monkeypatch.setattr(request, "ANSWER_SECONDS", 0.1)
+    monkeypatch.setattr(compact, "ANSWER_SECONDS", 0.1)
     running(SESSION, repo)
     write(state_file("reply"), {"version": 1, "id": "earlier", "status": "done"})
     assert "has not loaded compactkit's module" in refusal()
@@ -173,7 +173,7 @@ def test_another_agent_that_runs_it_does_not_compact_claude_codes_session(repo, 
 
 def test_a_huge_focus_and_an_odd_session_id_write_nothing(repo, installed, monkeypatch):
     running(SESSION, repo)
-    assert "Shorten it" in refusal("x" * (request.MAX_FOCUS_CHARACTERS + 1))
+    assert "Shorten it" in refusal("x" * (compact.MAX_FOCUS_CHARACTERS + 1))
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "../elsewhere")
     assert "is not a session's id" in refusal()
     assert not state_file("request").parent.exists()

@@ -98,7 +98,7 @@ def test_a_stale_request_expires_and_a_menu_stays_open(protected, monkeypatch):
         open_terminal(tmux, agent)
         tmux.submit("work", TYPED, "Done.")
         with monkeypatch.context() as patch:
-            patch.setattr("compactkit.compact.request.LIFETIME_MINUTES", 0)
+            patch.setattr("compactkit.compact.LIFETIME_MINUTES", 0)
             assert "the request expired" in kit("compact", status=1).stderr
         tmux.submit("work", "/model", "Select model", patience=60)
         kit("compact")

@@ -206,6 +206,6 @@ def test_only_code_that_counts_or_ranks_reads_unmasked_text():
     assert {path.relative_to(package).as_posix() for path in readers} == {
         "history/recall/reading.py",
         "history/usage.py",
-        "report/loops.py",
+        "report/notices.py",
         "sessions/session.py",
     }

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from compactkit.report import notices, page_rows
-from compactkit.report.projects import project_names
+from compactkit.report import notices, page
+from compactkit.report.cells import project_names
 from tests.support.logs import ClaudeLog
 from tests.support.run import kit, write
 
@@ -57,7 +57,7 @@ def test_the_page_replaces_no_file_but_an_earlier_page(content):
 
 
 def test_every_kind_of_notice_has_a_heading_in_the_same_order():
-    assert list(page_rows._KINDS) == list(notices._FIXES)
+    assert list(page._KINDS) == list(notices._FIXES)
 
 
 @pytest.mark.parametrize(

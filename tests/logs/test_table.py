@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from compactkit.report.table import Column, table_lines
+from compactkit.report.terminal import Column, table_lines
 from tests.support.logs import ClaudeLog
 
 

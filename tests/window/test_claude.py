@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from compactkit.agents.claude.threshold import trigger
-from compactkit.verify.server import serving
+from compactkit.verify.script import serving
 from tests.support.run import git, kit, kit_json, write
 
 VAR, KEY = "CLAUDE_CODE_AUTO_COMPACT_WINDOW", "autoCompactWindow"

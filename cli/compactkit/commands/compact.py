@@ -2,8 +2,7 @@ import click
 
 from compactkit.agents.registry import NAMES, agent_named
 from compactkit.commands.common import SHORT_ID_LENGTH, json_option, print_json, say
-from compactkit.compact.request import DONE, LIFETIME_MINUTES, Request
-from compactkit.compact.target import choose
+from compactkit.compact import DONE, LIFETIME_MINUTES, Request, choose
 from compactkit.model.context import Context
 
 

@@ -16,8 +16,8 @@ from compactkit.core.errors import UserError
 from compactkit.core.platform import IS_WINDOWS
 from compactkit.core.text import printable
 from compactkit.launch import pane, session
+from compactkit.launch.prepare import LaunchOptions, UsageError
 from compactkit.launch.session import Outcome
-from compactkit.launch.targets import LaunchOptions, UsageError
 from compactkit.launch.tmux import Tmux, session_name
 from compactkit.model.context import Context
 from compactkit.model.tokens import Percent, Window, stored_window

@@ -159,24 +159,24 @@ def _print(proposal: Proposal) -> None:
     text = proposal.text
     say(text, bold=True)
     say(f"  {'pinned' if proposal.pinned else 'said'} in {counted(proposal.sessions, 'session')}:")
-    one_per_session = {place.origin: place for place in proposal.occurrences}
-    for place in oldest_first(one_per_session.values())[-_MAX_PLACES:]:
-        session, message = place.session, place.message
+    one_per_session = {utterance.origin: utterance for utterance in proposal.occurrences}
+    for utterance in oldest_first(one_per_session.values())[-_MAX_PLACES:]:
+        session, message = utterance.session, utterance.message
         where = f"{local_time(message.time)}  {session.agent.name} {session.id[:SHORT_ID_LENGTH]}, line {message.line}"
-        quoted = place.text if len(place.text) <= _MAX_QUOTED else f"{place.text[:_MAX_QUOTED]}…"
-        say(f"    {where}" if place.text == text else f"    {where}: {quoted}")
+        quoted = utterance.text if len(utterance.text) <= _MAX_QUOTED else f"{utterance.text[:_MAX_QUOTED]}…"
+        say(f"    {where}" if utterance.text == text else f"    {where}: {quoted}")
 
 
 def _as_object(proposal: Proposal) -> dict[str, object]:
     occurrences = [
         {
-            "agent": place.session.agent.name,
-            "session": place.session.id,
-            "file": place.message.file or place.session.path,
-            "line": place.message.line,
-            "time": place.message.time,
-            "text": place.text,
+            "agent": utterance.session.agent.name,
+            "session": utterance.session.id,
+            "file": utterance.message.file or utterance.session.path,
+            "line": utterance.message.line,
+            "time": utterance.message.time,
+            "text": utterance.text,
         }
-        for place in proposal.occurrences
+        for utterance in proposal.occurrences
     ]
     return {"text": proposal.text, "pinned": proposal.pinned, "sessions": proposal.sessions, "said": occurrences}

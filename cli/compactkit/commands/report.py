@@ -15,9 +15,8 @@ from compactkit.model.context import Context
 from compactkit.model.data import data_text
 from compactkit.model.times import parse_since
 from compactkit.report import data
-from compactkit.report.loops import add_refills
+from compactkit.report.notices import add_refills, add_setups
 from compactkit.report.scan import Report, scan
-from compactkit.report.setups import add_setups
 from compactkit.sessions.selection import select
 from compactkit.sessions.session import logs_in
 

@@ -14,7 +14,7 @@ from compactkit.core.text import counted, one_line
 from compactkit.history.show import Audit, audit
 from compactkit.history.show.approvals import Quotation
 from compactkit.history.show.losses import Dropped, Losses
-from compactkit.history.show.said import has_options
+from compactkit.history.show.statements import has_options
 from compactkit.model.context import Context
 from compactkit.model.times import local_time
 from compactkit.report import cells

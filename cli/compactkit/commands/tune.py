@@ -16,7 +16,7 @@ from compactkit.history import tune as tuning
 from compactkit.history.tune import Replay
 from compactkit.history.usage import UsageSeries, read_usage
 from compactkit.model.context import Context
-from compactkit.report.table import WIDTH, Column, table_lines
+from compactkit.report.terminal import WIDTH, Column, table_lines
 from compactkit.sessions import Session
 from compactkit.sessions.selection import select
 from compactkit.window import explain

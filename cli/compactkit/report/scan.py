@@ -11,11 +11,13 @@ from functools import partial
 from compactkit.agents.common.log import Unreadable
 from compactkit.core.errors import UserError
 from compactkit.core.events import COMPACTIONS, USAGE, Compaction, Title, Usage
+from compactkit.core.text import one_line, printable
 from compactkit.model.times import parse_time
-from compactkit.report.words import short_line
 from compactkit.sessions import Session
 from compactkit.sessions.selection import Progress, Skipped, read_each
 from compactkit.sessions.session import project_of, title_of
+
+_LONGEST_READ = 10_000
 
 _TITLE_WIDTH = 80
 _LABEL_LENGTH = 8
@@ -25,6 +27,12 @@ _UUID_VERSION_DIGIT = slice(14, 15)
 _RANDOM_START = re.compile(r"[0-9a-fA-F]{8}")
 _NAME_LABEL_LENGTH = 40
 """Ids that people choose, such as `nightly-run-2`, often differ only at their end."""
+
+
+def short_line(text: str | None, width: int) -> str | None:
+    """One short line, with control characters spelled out. None if there are no words."""
+    words = " ".join((text or "")[:_LONGEST_READ].split())
+    return one_line(printable(words), width) or None
 
 
 @dataclass(frozen=True)

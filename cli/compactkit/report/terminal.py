@@ -1,28 +1,88 @@
-"""The report as lines that fit the terminal, each with a colour or none."""
+"""The report as coloured lines that fit the terminal. rich lays out its table, and that of `tune`."""
 
+import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
+from typing import Literal
 
 from compactkit.core.events import Compaction
 from compactkit.core.text import counted, one_line, printable
 from compactkit.model.context import Context
 from compactkit.model.times import local_time
 from compactkit.report import cells
+from compactkit.report.cells import project_names
 from compactkit.report.notices import notices
-from compactkit.report.projects import project_names
 from compactkit.report.scan import Report, Thread
-from compactkit.report.table import Column, cut_to_width, line_width, table_lines
+
+WIDTH = 80
+_MIN_WIDTH = 72
+"""A narrower table would have to cut its numbers."""
+_GAP = 2
 
 Line = tuple[str, str | None]
 """The text and its colour."""
-
 _MAX_LISTED = 10
 _MAX_NOTICES_OF_A_KIND = 3
 _MAX_PLACE_WIDTH = 24
 """For a project's name and for a branch, so that a title has room beside them."""
 _MAX_CELL_WIDTH = 14
 """For text from a log, so that one odd value does not widen the whole table."""
+_FIRST_WIDE_CHARACTER = "\u2e80"
+"""From the CJK scripts on, a character may take two columns."""
+
+
+@dataclass
+class Column:
+    title: str
+    justify: Literal["left", "right"] = "left"
+    may_shrink: bool = False
+    """Whether its cells may be cut, with an ellipsis, to make the table fit."""
+
+
+def line_width() -> int:
+    """The terminal's width, or the default in a pipe."""
+    return max(_MIN_WIDTH, shutil.get_terminal_size((WIDTH, 1)).columns)
+
+
+def table_lines(columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> list[str]:
+    """The titles, then exactly one line for each row, as plain text for the caller to colour."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    # The gaps are columns of their own, because rich's releases disagree on whether a width includes the padding.
+    table = Table.grid()
+    contents = []
+    for index, column in enumerate(columns):
+        if index > 0:
+            table.add_column(width=_GAP, no_wrap=True)
+            contents.append(Text())
+        table.add_column(justify=column.justify, no_wrap=not column.may_shrink, overflow="ellipsis")
+        cells = [column.title, *(_one_line(row[index]) for row in rows)]
+        # Text, unlike str, is not searched for markup or emoji codes.
+        contents.append(Text("\n".join(cells), no_wrap=True))
+    # rich is slow for each cell, so a whole column goes into one. With thousands of rows, that saves seconds.
+    table.add_row(*contents)
+    console = Console(width=line_width(), height=1, legacy_windows=False)
+    lines = console.render_lines(table, pad=False)
+    return ["".join(segment.text for segment in line).rstrip() for line in lines]
+
+
+def cut_to_width(line: str) -> str:
+    """Counts columns, of which a character may take two."""
+    from rich.text import Text
+
+    text = Text(line)
+    text.truncate(line_width(), overflow="ellipsis")
+    return text.plain
+
+
+def _one_line(cell: str) -> str:
+    return printable(cell).replace("\n", r"\n").replace("\t", r"\t")
+
+
 _COLUMNS = (
     Column("time"),
     Column("agent", may_shrink=True),
@@ -33,8 +93,6 @@ _COLUMNS = (
     Column("took", "right"),
     Column("brief"),
 )
-_FIRST_WIDE_CHARACTER = "\u2e80"
-"""From the CJK scripts on, a character may take two columns."""
 
 
 def lines(report: Report, context: Context) -> Iterator[Line]:

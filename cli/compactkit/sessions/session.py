@@ -19,7 +19,7 @@ from compactkit.core.errors import UserError
 from compactkit.core.events import EVERYTHING, USAGE, WORDS, Event, Message, Usage
 from compactkit.core.jsonl import Row
 from compactkit.core.repository import find_root, main_checkout
-from compactkit.masking import Masker, answers, masked
+from compactkit.masking import Masker, masked, passwords
 from compactkit.masking.values import names_a_password
 
 _NOT_TEXT = frozenset(
@@ -55,7 +55,7 @@ def learn_secrets(events: Iterable[ev.Event], masker: Masker) -> None:
         if event.role in (ev.PROMPT, ev.INTERJECTION):
             # The user may also announce a password in one message, and send it in the next.
             for question in (quote_of(event) or last_reply.get(thread, ""), last_message.get(thread, "")):
-                masker.remember(answers.secrets_in(event.text, question))
+                masker.remember(passwords.secrets_in(event.text, question))
             last_message[thread] = event.text
 
 

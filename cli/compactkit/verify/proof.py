@@ -13,8 +13,7 @@ from compactkit.core.project import NO_HISTORY, Options, read_rules
 from compactkit.core.text import counted
 from compactkit.install.setup_copy import SetupCopy
 from compactkit.model.context import Context
-from compactkit.verify.sandbox import Sandbox, output_tail
-from compactkit.verify.scratch import scratch_copy
+from compactkit.verify.sandbox import Sandbox, output_tail, scratch_copy
 from compactkit.verify.script import Compact, ModelRequest
 
 _TYPED = "Leave the folder named saffron-ledger as it is."

@@ -1,14 +1,92 @@
-"""`learn`: pins, and instructions that the user has had to give in more than one session."""
+"""`learn`: proposes pins, exact repeats and habits as rules, unless they are known already or hold a secret."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from compactkit import sessions
+from compactkit.core.brief import judge
+from compactkit.core.words import words_of
 from compactkit.history import instructions
-from compactkit.history.learn import boilerplate, habits, repeats, screen, sources
-from compactkit.history.learn.known import Known
-from compactkit.history.learn.sources import Utterance, count_sessions
+from compactkit.history.learn import habits, sources
+from compactkit.history.learn.habits import is_order
+from compactkit.history.learn.known import Known, WordBag
+from compactkit.history.learn.sources import Utterance, count_sessions, oldest_first
+from compactkit.history.terms import meaning
+from compactkit.masking import MASK, Masker
+from compactkit.masking.values import is_unlike_a_word, names_a_password, tokens_in
 from compactkit.model.context import Context
+
+_ONE_JOB = re.compile(
+    r"\W{0,9}(?:(?:it|this|that) (?:should|shouldn't|must)|(?:i want you|we need|i'd like you) to"
+    r" (?:fix|add|build|create|implement|look|check|investigate|analy[sz]e|continue|finish))\b",
+    re.IGNORECASE,
+)
+_POINTER = re.compile(r"\b(?:it|this|that|them|these|those)\b", re.IGNORECASE)
+_ABOUT_THE_MOMENT = re.compile(
+    r"\b(?:now|again|still|here|next|today|let'?s|i|i'm|i've|thanks?|great|good|done|was|were|did|\w+n't"
+    r"|fail\w*|broken?|crash\w*|errors?|bugs?|wrong|missing|slow)\b"
+    r"|^(?:please )?(?:fix|look|continue|carry on|go|try|read|find|what|why|how|where)\b"
+    r"|^(?:please )?\w+(?: \w+)? (?:the|an?|my|me|some) "  # an order with one object, as "refactor the cart" is
+)
+_LEAST_WORDS = 3
+_LEAST_WORDS_WITH_IS = 2
+_LONGEST_TYPED = 400
+"""Characters. The sentences of a longer message may come again because both are pastes."""
+
+
+def _repeats(pins: list[Utterance], sentences: list[Utterance]) -> Iterator[list[Utterance]]:
+    """Each pin or possible rule with its repeats, oldest first. A rule that the user has since reversed is left out."""
+    groups: dict[str, list[Utterance]] = defaultdict(list)
+    latest: dict[frozenset[str], WordBag] = {}
+    candidates = [sentence for sentence in sentences if _is_rule(sentence.text) or _is_general(sentence)]
+    for utterance in oldest_first([*pins, *candidates]):
+        groups[" ".join(words_of(utterance.text))].append(utterance)
+        bag = WordBag.of(utterance.text)
+        latest[bag.words] = bag
+    for group in groups.values():
+        bag = WordBag.of(group[0].text)
+        is_typed = _is_rule(group[0].text) or not _is_part_of_a_fixed_text(group)
+        if any(utterance.pinned for utterance in group) or (is_typed and not latest[bag.words].contradicts(bag)):
+            yield group
+
+
+def _is_part_of_a_fixed_text(repeated: list[Utterance]) -> bool:
+    """A sentence that always comes with the same others may be a program's."""
+    wholes = {utterance.whole for utterance in repeated}
+    return len(wholes) == 1 and repeated[0].whole.strip() != repeated[0].text
+
+
+def _is_general(sentence: Utterance) -> bool:
+    """As "prices are in cents" is, and neither a job nor a report on one."""
+    text = instructions.plain(sentence.text)
+    if len(sentence.whole) > _LONGEST_TYPED or judge.is_question(text) or text.endswith((":", "：")):
+        return False
+    if _POINTER.search(text) or _ABOUT_THE_MOMENT.search(text) or (is_order(text) and " the " in text):
+        return False
+    least = _LEAST_WORDS_WITH_IS if re.search(" is | are ", text) else _LEAST_WORDS
+    return len(meaning(text)) >= least
+
+
+def _is_rule(text: str) -> bool:
+    """Whether it is an instruction, and not about one job as "make sure it works" is."""
+    if instructions.is_instruction(text, firm_only=True):
+        return True
+    points_at_its_object = bool(_POINTER.search(text)) and len(meaning(text)) <= 1
+    return instructions.is_instruction(text) and not points_at_its_object and not _ONE_JOB.match(text)
+
+
+def _with_secrets(candidates: list[Utterance], everything: Iterable[Utterance]) -> set[str]:
+    """The candidates' texts that held a secret, or hold a word that any of the sessions shows to be one."""
+    mask = Masker()
+    for session in {utterance.session for utterance in everything}:
+        mask.remember(session.masker.secrets)
+
+    def holds_secret(text: str) -> bool:
+        return MASK in mask(text) or (names_a_password(text) and any(map(is_unlike_a_word, tokens_in(text))))
+
+    return set(filter(holds_secret, {utterance.text for utterance in candidates}))
 
 
 @dataclass
@@ -22,13 +100,13 @@ class Proposal:
     def text(self) -> str:
         """One of the user's wordings: for a habit the best, else the latest pin, or else the latest."""
         if self.phrase:
-            return habits.best_wording([place.text for place in self.occurrences])
-        pins = [place for place in self.occurrences if place.pinned]
+            return habits.best_wording([utterance.text for utterance in self.occurrences])
+        pins = [utterance for utterance in self.occurrences if utterance.pinned]
         return (pins or self.occurrences)[-1].text
 
     @property
     def pinned(self) -> bool:
-        return any(place.pinned for place in self.occurrences)
+        return any(utterance.pinned for utterance in self.occurrences)
 
     @property
     def sessions(self) -> int:
@@ -57,19 +135,19 @@ def learn(context: Context) -> Findings:
 
 def propose(utterances: list[Utterance], rules_files: Iterable[str]) -> Findings:
     candidates = [candidate for candidate in _candidates(utterances) if candidate.has_enough_support]
-    unsafe = screen.with_secrets([place for candidate in candidates for place in candidate.occurrences], utterances)
+    unsafe = _with_secrets([utterance for candidate in candidates for utterance in candidate.occurrences], utterances)
     known, proposed = Known(rules_files), Known()
     counted: set[str] = set()
     findings = Findings(count_sessions(utterances))
     for candidate in sorted(candidates, key=_merit, reverse=True):
-        is_counted = all(place.text in counted for place in candidate.occurrences)
-        counted.update(place.text for place in candidate.occurrences)
+        is_counted = all(utterance.text in counted for utterance in candidate.occurrences)
+        counted.update(utterance.text for utterance in candidate.occurrences)
         # A pin is the user's own choice, even if it is a part of another.
         is_duplicate = not candidate.pinned and (is_counted or _is_in(proposed, candidate))
         if is_duplicate or _is_in(known, candidate):
             continue
         proposed.add(candidate.text)
-        candidate.occurrences = [place for place in candidate.occurrences if place.text not in unsafe]
+        candidate.occurrences = [utterance for utterance in candidate.occurrences if utterance.text not in unsafe]
         if candidate.has_enough_support:
             findings.proposals.append(candidate)
         else:
@@ -79,14 +157,14 @@ def propose(utterances: list[Utterance], rules_files: Iterable[str]) -> Findings
 
 def _candidates(utterances: list[Utterance]) -> Iterator[Proposal]:
     pins = [utterance for utterance in utterances if utterance.pinned]
-    messages = boilerplate.typed([utterance for utterance in utterances if not utterance.pinned])
+    messages = sources.without_boilerplate([utterance for utterance in utterances if not utterance.pinned])
     sentences = [
         message.part(sentence)
         for message in messages
         for sentence in instructions.typed_sentences(message.text)
-        if not boilerplate.speaks_of_the_user(sentence)
+        if not sources.speaks_of_the_user(sentence)
     ]
-    for group in repeats.find(pins, sentences):
+    for group in _repeats(pins, sentences):
         yield Proposal(group)
     for phrase, orders in habits.find(sentences).items():
         yield Proposal(sources.oldest_first(orders), phrase)

@@ -4,20 +4,41 @@ Comparing every message with every summary would take quadratic time. So a summa
 with a fixed number of the older ones, and with those that an index finds in it. Only a complete list compares all.
 """
 
+import re
 from bisect import insort
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from compactkit.core.brief.judge import is_question
 from compactkit.core.brief.lines import GAP
 from compactkit.core.brief.pins import PINNED, UNPINNED, Pins
+from compactkit.core.brief.sentences import sentences
 from compactkit.core.events import COMMAND, PLAN, TASK, Compaction, Message
 from compactkit.core.text import flattened
-from compactkit.history.show.restored import LoggedBrief, key_sentences, logged_brief
-from compactkit.history.show.said import Statement, TrackedMessage, has_substance
-from compactkit.history.show.summary import Summary
+from compactkit.core.words import words_of
+from compactkit.history.show.overlap import SentenceIndex, ends_of
+from compactkit.history.show.statements import SHORT, Statement, TrackedMessage, has_substance
 from compactkit.history.terms import terms
+
+_SHARE = 0.6
+"""A summary holds a statement if one of its sentences has this share of the statement's words."""
+_RUN_SHARE = 0.85
+"""The same for a run of sentences, which has more words by chance."""
+_LONGEST_TYPED = 2_000
+"""Characters. A longer message is a plan or a paste, of which no summary keeps every statement."""
+_HELD_SHARE = 0.5
+"""Beside what it must hold of a message, a summary needs this share of the whole, or the opening."""
+_LEAST_OPENING = 5
+"""Words of meaning. A shorter opening does not tell what a message is about."""
+
+_LINE_MARKS = re.compile(r"^[ \t]*(?:[-*•>] [ \t]*)*", re.MULTILINE)
+_LABEL = re.compile(
+    r"^(?:(?:User|Task) ?)?(?:\((?:\w+ \w+: “.{0,1000}?”|[^()\n]{1,80})\))?:? (?:[-*•>] )?", re.MULTILINE
+)
+"""What the brief puts before a message: its speaker, and the question that it answers."""
+_NOT_SENT = ("missing", "failed")
 
 MOST_OLDER = 200
 """A list that is not complete draws on this many of the likeliest instructions, and as many that were held before."""
@@ -27,6 +48,89 @@ _LONGEST_TEXT = 2_000
 _MOST_PER_KEY = 20
 """A key of an index that more messages have does not tell them apart."""
 _LEAST_COMMAND_WORDS = 3
+
+
+class Summary:
+    def __init__(self, text: str) -> None:
+        self.text = ends_of(text)
+        self._lacking: dict[TrackedMessage, list[Statement]] = {}
+        self._index = SentenceIndex([self.text])
+        self._plain = _plain(self.text)
+
+    def lacks(self, tracked: TrackedMessage) -> list[Statement]:
+        """The statements that are missing, or none if the summary holds the message."""
+        if tracked not in self._lacking:
+            self._lacking[tracked] = self._lacks(tracked)
+        return self._lacking[tracked]
+
+    def _lacks(self, tracked: TrackedMessage) -> list[Statement]:
+        if tracked.answered:  # a summary that quotes "yes" has not kept what was decided
+            return [] if any(map(self._holds, tracked.answered)) else tracked.statements
+        missing = [statement for statement in tracked.statements if not self._holds(statement)]
+        is_typed = len(tracked.message.text) <= _LONGEST_TYPED
+        if any(statement.strength or (is_typed and _is_assertion(statement)) for statement in missing):
+            return missing
+        opening = tracked.statements[0]
+        has_opening = opening not in missing and len(opening.words) >= _LEAST_OPENING
+        has_most = _size(missing) <= (1 - _HELD_SHARE) * _size(tracked.statements)
+        return [] if has_opening or has_most else missing
+
+    def _holds(self, statement: Statement) -> bool:
+        if len(statement.words) <= 1:  # one word would be found by chance
+            return _plain(statement.text) in self._plain
+        return self._index.contain(statement.text, frozenset(statement.words), _SHARE, _RUN_SHARE)
+
+
+def _is_assertion(statement: Statement) -> bool:
+    """It may be a rule whatever its wording, as "prices are in cents" is."""
+    return len(statement.words) > 1 and not is_question(statement.text)
+
+
+def _size(statements: list[Statement]) -> int:
+    return sum(len(statement.text) for statement in statements)
+
+
+def _plain(text: str) -> str:
+    return f" {' '.join(words_of(text))} "
+
+
+class LoggedBrief:
+    def __init__(self, text: str) -> None:
+        text = _LINE_MARKS.sub("", text.replace(GAP, "\n"))
+        self.sentences = {*_flat_sentences(text), *_flat_sentences(_LABEL.sub("", text))}
+        self._flat = flattened(text)
+
+    def holds(self, tracked: TrackedMessage) -> bool:
+        """All of a short message. The brief may cut a long one down to its opening or its instructions."""
+        found = [sentence in self.sentences for sentence in key_sentences(tracked)]
+        found += map(self.holds_statement, tracked.answered[:1])
+        return all(found) if len(tracked.message.text) <= SHORT else any(found)
+
+    def holds_statement(self, statement: Statement) -> bool:
+        return flattened(_LINE_MARKS.sub("", statement.text)) in self._flat
+
+
+def logged_brief(event: Compaction) -> LoggedBrief | None:
+    """None where the log cannot tell what reached the model, as after a brief that the agent cut."""
+    if event.brief in _NOT_SENT:
+        return LoggedBrief("")
+    if event.brief == "delivered" and event.brief_parts:
+        return LoggedBrief("\n".join(event.brief_parts))
+    return None
+
+
+def key_sentences(tracked: TrackedMessage) -> list[str]:
+    """The sentences by which a message is recognised in a brief."""
+    text = tracked.message.text
+    if len(text) <= SHORT:
+        return _flat_sentences(_LINE_MARKS.sub("", text))
+    strongest = max(tracked.statements, key=lambda statement: statement.strength)
+    opening = _flat_sentences(_LINE_MARKS.sub("", text[:SHORT]))[:1]
+    return [*opening, flattened(_LINE_MARKS.sub("", strongest.text))]
+
+
+def _flat_sentences(text: str) -> list[str]:
+    return [flattened(sentence) for sentence in sentences(text)]
 
 
 @dataclass(frozen=True, slots=True)

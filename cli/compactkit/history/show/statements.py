@@ -1,4 +1,4 @@
-"""One message of the user's as `show` follows it: the statements that it makes, and how likely it is to instruct."""
+"""Splits a message of the user's into statements, and ranks it by how likely it is to be an instruction."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,6 @@ from compactkit.history.terms import meaning
 PIN, INSTRUCTION, ANSWER, REMARK, QUESTION = "pin", "instruction", "answer", "remark", "question"
 KINDS = (PIN, INSTRUCTION, REMARK, ANSWER, QUESTION)
 """From the likeliest to hold a lasting instruction to the least."""
-
 SHORT = 400
 """Characters. A message up to this long was typed, so all of it counts. Of a longer one only the prose does."""
 _MAX_STATEMENTS = 200

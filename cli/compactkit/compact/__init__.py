@@ -1,1 +1,0 @@
-"""Asks a running session to compact."""
