@@ -5,7 +5,7 @@ import json
 import random
 
 from benchmarks.corpus import REQUESTS, RULES
-from compactkit.agents.gemini.transcript import ACKNOWLEDGEMENT
+from compactkit.agents.gemini.gate import ACKNOWLEDGEMENT
 
 _CALLS_PER_TURN = 20
 _TURNS_PER_COMPRESSION = 10

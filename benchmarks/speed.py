@@ -16,7 +16,7 @@ from statistics import median
 
 from benchmarks.corpus import write_corpus, write_log, write_paste_log
 from benchmarks.gemini_log import write_gemini_log
-from compactkit.agents.gemini.transcript import ACKNOWLEDGEMENT
+from compactkit.agents.gemini.gate import ACKNOWLEDGEMENT
 from compactkit.sessions import identify
 
 EVERY_ROW = "import json, sys\nfor path in sys.argv[1:]:\n    for line in open(path, 'rb'):\n        json.loads(line)"

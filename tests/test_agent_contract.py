@@ -32,7 +32,7 @@ def copy(tmp_path):
     copy = tmp_path / "copy"
     for folder in ("cli", "hooks", "skills", "subagents", "templates"):
         shutil.copytree(CHECKOUT / folder, copy / folder)
-    for path in [copy / "hooks/hook-cursor.sh", *copy.glob("cli/compactkit/agents/cursor/*.py")]:
+    for path in list(copy.glob("cli/compactkit/agents/cursor/*.py")):
         name = str(path.relative_to(copy))
         write(copy / name.replace("cursor", "newcomer"), path.read_text().replace("cursor", "newcomer"))
     replace_in(copy / "cli/compactkit/agents/registry.py", '    "pi",\n', '    "pi",\n    "newcomer",\n')

@@ -117,15 +117,15 @@ def test_a_wrong_matcher_fails(claude_repo, real_agents):
 
 
 @pytest.mark.real
-def test_an_installation_that_has_moved_fails_although_the_rules_arrive(claude_repo, real_agents, monkeypatch):
+def test_an_installation_that_has_moved_fails(claude_repo, real_agents, monkeypatch):
     record = Path(platform.state_folder(os.environ), "interpreter")
     write(record, record.read_text().replace("/runtime/", "/moved/runtime/"))
     monkeypatch.setenv("PATH", os.environ["PATH"].replace(f"{Path(sys.executable).parent}:", ""))
 
     proof = failure()
 
-    assert proof["checks"] == {"brief": True, "rules": True, "pins": False, "words": False}
-    assert "could not be started" in proof["cause"]
+    assert proof["checks"] == {"brief": False, "rules": False, "pins": False, "words": False}
+    assert "sent nothing" in proof["cause"]
 
 
 @pytest.mark.real

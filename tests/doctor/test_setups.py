@@ -26,7 +26,7 @@ def test_drift_names_its_command_and_is_fixed(repo, home, kind):
     assert problems() == []
     assert f"the {kind} setup" in findings()["served-by"]["message"]
 
-    (folder(kind, repo, home) / "hook-claude.sh").unlink()
+    (folder(kind, repo, home) / "hook.ps1").unlink()
     assert ("--global" in findings()["drift"]["fix"]) == (kind == "global")
     kit("doctor", "--fix")
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from compactkit.verify.proof import briefs
 from tests.e2e.scenario import AGENTS, PIN, RULE, TYPED, assert_restored, compact_once, the_brief, without_compactkit
 from tests.support.run import kit, kit_json, write
 from tests.support.scripted import Compact, Reply
@@ -70,17 +71,17 @@ def test_with_all_agents_set_up_each_gets_the_rules_once_and_the_brief_once(star
 
 
 @pytest.mark.parametrize("name", AGENTS)
-def test_a_teammate_without_compactkit_gets_the_rules_alone(start, name, tmp_path, monkeypatch):
+def test_a_teammate_without_compactkit_keeps_the_rules_through_the_instruction_file(start, name, tmp_path, monkeypatch):
     with monkeypatch.context() as other_machine:
         other_machine.setenv("HOME", str(tmp_path / "other-home"))
         kit("init", "--agent", name, "--rule", RULE)
     agent = start(name)
     without_compactkit(agent)
 
-    brief = the_brief(compact_once(agent))
+    request = compact_once(agent)
 
-    assert RULE in brief
-    assert PIN not in brief
+    assert RULE in request.text
+    assert briefs(request) == []
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini"])

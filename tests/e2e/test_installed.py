@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.scenario import PIN, RULE, assert_restored, compact_once, copy_of_checkout, the_brief, without_compactkit
+from compactkit.verify.proof import briefs
+from tests.e2e.scenario import RULE, assert_restored, compact_once, copy_of_checkout, without_compactkit
 from tests.support.run import git, write
 
 pytestmark = pytest.mark.real
@@ -59,7 +60,7 @@ def test_an_installed_copy_sets_up_delivers_and_verifies(start, tmp_path, packag
     run(compactkit, "verify", env=agent.env)
 
 
-def test_gemini_goes_on_with_the_rules_alone_after_pip_uninstall(start, tmp_path):
+def test_gemini_goes_on_with_its_instruction_file_after_pip_uninstall(start, tmp_path):
     programs = install(wheel, tmp_path)
     agent = start("gemini")
     without_compactkit(agent)
@@ -67,6 +68,6 @@ def test_gemini_goes_on_with_the_rules_alone_after_pip_uninstall(start, tmp_path
 
     run(programs / "python", "-m", "pip", "uninstall", "--yes", "compactkit")
 
-    brief = the_brief(compact_once(agent))
-    assert RULE in brief
-    assert PIN not in brief
+    request = compact_once(agent)
+    assert RULE in request.text
+    assert briefs(request) == []

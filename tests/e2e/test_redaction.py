@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from compactkit.core.errors import UserError
+from compactkit.verify.proof import briefs
 from tests.e2e.scenario import RULE, TYPED, the_brief, without_compactkit
 from tests.support.hooks import FILES, forget_compactkit
 from tests.support.run import write
@@ -47,26 +48,26 @@ def gemini_after_compression(agent, settings, first):
     (request,) = agent.model.after_compactions()
     assert VALUE not in request.text
     assert "Now bill [masked]." in request.text
-    return the_brief(request)
+    return request
 
 
 @pytest.mark.parametrize("settings", [FILES["gemini"], "~/.gemini/settings.json"])
 def test_geminis_earlier_hook_keeps_its_edit_and_the_log_is_withheld(protected, settings):
-    brief = gemini_after_compression(protected("gemini"), settings, first=True)
+    brief = the_brief(gemini_after_compression(protected("gemini"), settings, first=True))
     assert RULE in brief
     assert "withheld" in brief
     assert TYPED not in brief
 
 
 def test_geminis_later_hook_redacts_the_whole_brief(protected):
-    assert MASKED in gemini_after_compression(protected("gemini"), FILES["gemini"], first=False)
+    assert MASKED in the_brief(gemini_after_compression(protected("gemini"), FILES["gemini"], first=False))
 
 
-def test_geminis_earlier_hook_keeps_its_edit_when_only_the_rules_are_sent(protected):
+def test_geminis_earlier_hook_keeps_its_edit_without_compactkit(protected):
     agent = protected("gemini")
     forget_compactkit()
     without_compactkit(agent)
-    assert RULE in gemini_after_compression(agent, FILES["gemini"], first=True)
+    assert briefs(gemini_after_compression(agent, FILES["gemini"], first=True)) == []
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from compactkit.core import platform
-from compactkit.install import machine
+from compactkit.core import platform, state
 from tests.support.run import write
 
 
@@ -14,7 +13,7 @@ def hook_python(request, home, monkeypatch):
     """With --hook-python, that interpreter is the one that `init` records and the one that the plugin finds."""
     python = request.config.getoption("--hook-python")
     if python:
-        monkeypatch.setattr(machine, "sys", type("OtherPython", (), {"executable": python}))
+        monkeypatch.setattr(state, "sys", type("OtherPython", (), {"executable": python}))
         (home / "old").mkdir()
         (home / "old/python3").symlink_to(python)
         first, _, rest = os.environ["PATH"].partition(":")

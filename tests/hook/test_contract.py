@@ -10,7 +10,7 @@ import pytest
 from compactkit.agents.base import UNTESTED
 from compactkit.agents.registry import agent_named, having
 from compactkit.core.events import MARKER
-from tests.support.hooks import ALL_FILES, compaction, forget_compactkit, text_in
+from tests.support.hooks import ALL_FILES, compaction, text_in
 from tests.support.logs import LOGS
 from tests.support.run import git, init_from_cache, kit, kit_json, snapshot, write
 
@@ -35,28 +35,17 @@ def test_the_setup_is_healthy_and_comes_out_again(repo, agent):
 
 
 @pytest.mark.parametrize("shell", ["dash", "bash"])
-@pytest.mark.parametrize("installed", [True, False])
-def test_the_rules_arrive_with_or_without_compactkit(repo, agent, installed, shell, tmp_path):
+def test_the_rules_arrive_in_any_shell(repo, agent, shell, tmp_path):
     rules = repo / ".compactkit/rules.md"
     write(rules, "\ufeff" + rules.read_text().replace("\n", "\r\n") + "Added since the last sync.")
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/sh").symlink_to(shutil.which(shell))
-    if not installed:
-        forget_compactkit()
     os.environ["PATH"] = f"{tmp_path / 'bin'}:{os.environ['PATH']}"
     text = text_in(compaction(agent))
     assert text.startswith(MARKER)
     assert f"- {RULE}\nAdded since the last sync." in text
     assert "<!--" not in text
-    assert ("Branch: main" in text) == installed
-
-
-def test_huge_rules_stay_under_every_cap_without_compactkit(agent):
-    write(".compactkit/rules.md", "- 規則は守ること。\n" * 5_000)
-    forget_compactkit()
-    text = text_in(compaction(agent))
-    assert 8_000 < len(text.encode()) < 10_000
-    assert "The rest is in .compactkit/rules.md" in text
+    assert "Branch: main" in text
 
 
 def test_a_missing_launcher_is_harmless(repo, agent):
@@ -87,3 +76,10 @@ def test_a_window_is_set_or_the_lack_of_one_is_said(repo, agent):
     said = kit("init", "--window=200k").output
     assert ("has no window" in said) == (agent_named(agent).window is None)
     assert ("autoCompactWindow" in json.loads((repo / ALL_FILES[agent]).read_text())) == (agent == "claude")
+
+
+def test_a_team_commits_at_most_two_short_launchers(repo):
+    scripts = [*repo.glob(".compactkit/*.sh"), *repo.glob(".compactkit/*.ps1")]
+    assert {script.name for script in scripts} <= {"hook.sh", "hook.ps1"}
+    assert sum(script.read_text().count("\n") for script in scripts) < 150
+    assert "pipx install" in (repo / ".compactkit/hook.sh").read_text()

@@ -22,7 +22,9 @@ def set_up(repo):
 def test_a_marker_keeps_only_the_logs_path(home):
     log = CopilotLog().chat("Use tabs.").save('a "b" é/events.jsonl').absolute()
     fire("copilot", "preCompact", {"sessionId": "s1", "transcriptPath": str(log), "customInstructions": "x" * 200_000})
-    assert [json.loads(marker.read_text()) for marker in home.rglob("copilot.s1")] == [{"transcriptPath": str(log)}]
+    assert [json.loads(marker.read_text()) for marker in home.rglob("copilot.s1")] == [
+        {"version": 1, "transcriptPath": str(log)}
+    ]
     assert "Use tabs." in fire("copilot", "postToolUse", {"sessionId": "s1"})
 
 
@@ -33,18 +35,19 @@ def test_with_the_plugin_too_copilot_gets_one_whole_brief():
     replies = [
         fire("copilot", event, payload, command=command, PLUGIN_ROOT=str(CHECKOUT))
         for event in ("preCompact", "postToolUse")
-        for command in (None, hooks[event][0]["bash"])
+        for command in (hooks[event][0]["bash"], None)
     ]
     assert ["Use tabs." in reply for reply in replies] == [False, False, True, False]
 
 
-def test_copilot_starts_no_python_unless_this_session_is_owed_a_brief(python_starts):
+def test_a_tool_call_starts_no_python_unless_this_session_is_owed_a_brief(python_starts):
     assert fire("copilot", "postToolUse", {"sessionId": "s1"}) == ""
-    fire("copilot", "preCompact", {"sessionId": "s2"})
-    assert fire("copilot", "postToolUse", {"sessionId": "s1", "parentAgentId": "s2"}) == ""
     assert python_starts() == 0
-    assert fire("copilot", "postToolUseFailure", {"sessionId": "s2"})
+    fire("copilot", "preCompact", {"sessionId": "s2"})
+    assert fire("copilot", "postToolUse", {"sessionId": "s1"}) == ""
     assert python_starts() == 1
+    assert fire("copilot", "postToolUse", {"sessionId": "s1", "parentAgentId": "s2"}) == ""
+    assert fire("copilot", "postToolUseFailure", {"sessionId": "s2"})
 
 
 def test_copilot_delivers_once_to_parallel_tools():
@@ -98,7 +101,7 @@ def next_prompt(prompt="Go on.", **how):
     return fire("copilot", "userPromptSubmitted", {"sessionId": "s1", "prompt": prompt}, **how)
 
 
-def test_what_a_tools_result_cannot_hold_comes_with_the_next_prompt(python_starts, home):
+def test_what_a_tools_result_cannot_hold_comes_with_the_next_prompt(home):
     log = long_findings()
     findings = [row["data"]["content"] for row in log.rows if row["type"] == "assistant.message"]
     first = compaction("copilot", log.save())
@@ -106,7 +109,6 @@ def test_what_a_tools_result_cannot_hold_comes_with_the_next_prompt(python_start
     assert "the rest comes with your next prompt" in notices_in(first)[0]
     assert fire("copilot", "postToolUse", {"sessionId": "s1"}) == ""
     assert fire("copilot", "userPromptSubmitted", {"sessionId": "s2"}) == ""
-    assert python_starts() == 1
     (record,) = home.rglob("rest.s1")
     assert "Finding" not in record.read_text()
 
@@ -148,12 +150,6 @@ def test_what_was_forgotten_in_between_is_not_in_the_rest(is_logged):
         log.user("forget: part3", delivery="steering").save()
     second = text_in(next_prompt("Go on." if is_logged else "forget: part3"))
     assert ("Finding 3." in second, "Finding 4." in second) == (False, True)
-
-
-def test_without_compactkit_the_rules_are_not_sent_in_place_of_the_rest():
-    brief_of(long_findings(), "copilot")
-    forget_compactkit()
-    assert next_prompt() == ""
 
 
 def test_kept_prompts_that_are_not_repeated_are_still_marked_as_finished():
@@ -212,7 +208,7 @@ def test_a_fork_after_a_compaction_gets_the_brief_once(home):
 
 
 @pytest.mark.parametrize("case", ["never compacted", "had its brief", "a subagent compacted", "a new session"])
-def test_a_session_that_is_owed_nothing_gets_nothing_at_its_start(home, case, python_starts):
+def test_a_session_that_is_owed_nothing_gets_nothing_at_its_start(home, case):
     log = CopilotLog().chat("Use tabs.")
     if case == "a subagent compacted":
         log.subagent = "helper"
@@ -221,7 +217,6 @@ def test_a_session_that_is_owed_nothing_gets_nothing_at_its_start(home, case, py
     if case == "had its brief":
         brief_is_logged(log)
     assert resume(log, home, "new" if case == "a new session" else "resume") == ["", ""]
-    assert python_starts() == 0
 
 
 def test_with_nothing_pending_a_tool_call_starts_no_program_but_the_shell(home):

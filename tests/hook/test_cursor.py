@@ -1,7 +1,6 @@
 """Cursor's hooks and transcripts: from its documentation, untested with Cursor itself."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -9,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compactkit.agents.cursor.transcript import read
-from compactkit.core import platform
 from tests.support.checkpoints import assert_same_as_it_grows
-from tests.support.hooks import fire, forget_compactkit, text_in
+from tests.support.hooks import fire, text_in
 from tests.support.run import init_from_cache, kit_json, write
 
 RULE = "Deploys go through the release train."
@@ -66,24 +64,11 @@ def test_the_first_hook_after_a_compaction_delivers(first):
         assert fire("cursor", event, payload) == ""
 
 
-@pytest.mark.parametrize("installed", [True, False])
-def test_a_prompt_always_goes_on(installed):
-    if not installed:
-        forget_compactkit()
+def test_a_prompt_always_goes_on():
     answer = json.loads(fire("cursor", "beforeSubmitPrompt", compacted()))
     assert answer["continue"] is True
     assert RULE in answer["additional_context"]
-    assert ("its turn is over" in answer["additional_context"]) == installed
-
-
-def test_an_older_compactkit_leaves_prompts_alone_and_delivers_after_the_next_tool(home):
-    older = write(home / "older", """#!/bin/sh\n[ "$5" = mark ] || echo '{"additional_context": "old"}'\n""")
-    older.chmod(0o755)
-    write(Path(platform.state_folder(os.environ), "interpreter"), f"1\n{older}\n{older}\n")
-    payload = compacted()
-    assert fire("cursor", "beforeSubmitPrompt", payload) == ""
-    assert text_in(fire("cursor", "postToolUse", payload)) == "old"
-    assert fire("cursor", "postToolUse", payload) == ""
+    assert "its turn is over" in answer["additional_context"]
 
 
 @pytest.mark.parametrize(

@@ -3,17 +3,19 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from compactkit.core import platform, state
-from tests.support.hooks import FILES, compaction, fire, forget_compactkit, text_in
+from tests.support.hooks import FILES, HOW_TO_INSTALL, compaction, fire, forget_compactkit, notices_in, text_in
 from tests.support.logs import ClaudeLog
-from tests.support.run import CHECKOUT, init_from_cache, write
+from tests.support.run import CHECKOUT, init_from_cache, kit, write
 
 RULE = "Deploys go through the release train."
+START = CHECKOUT / "cli/compactkit/runtime/start.py"
 COMPACT = {"session_id": "s1", "source": "compact"}
 
 
@@ -51,11 +53,8 @@ def test_bad_input_still_gets_the_rules(payload):
     assert RULE in text_in(fire("claude", "SessionStart", payload))
 
 
-@pytest.mark.parametrize("installed", [True, False])
-def test_comments_in_the_rules_read_alike_with_or_without_compactkit(installed):
+def test_comments_in_the_rules_are_left_out():
     write(".compactkit/rules.md", b"<!-- a\nb --> one\n```\n<!-- two -->\n```\n<!-- three\nfour")
-    if not installed:
-        forget_compactkit()
     text = text_in(fire("claude", "SessionStart", b'{"source" :\t"compact"}'))
     assert "\none\n```\n<!-- two -->\n```\n<!-- three\nfour" in text
 
@@ -67,13 +66,45 @@ def test_a_moved_installation_is_found_on_path(repo):
     assert state.last(os.environ, str(repo), state.ERROR) == {}
 
 
-def test_a_broken_installation_gives_whole_rules_and_a_record_for_doctor(repo, home):
+@pytest.mark.parametrize("status", [1, 2], ids=["broken", "too old"])
+def test_an_installation_that_fails_gives_one_whole_line_and_a_record_for_doctor(repo, home, status):
     forget_compactkit()
-    write(home / "bin/compactkit", "#!/bin/sh\necho '{\"half'\nexit 1\n").chmod(0o755)
-    text = compaction("claude", PATH=f"{home / 'bin'}:{os.environ['PATH']}")
-    assert RULE in text
-    assert "half" not in text
-    assert "only the rules were sent" in state.last(os.environ, str(repo), state.ERROR)["message"]
+    write(home / "bin/compactkit", f"#!/bin/sh\necho '{{\"half'\nexit {status}\n").chmod(0o755)
+    (line,) = notices_in(compaction("claude", PATH=f"{home / 'bin'}:{os.environ['PATH']}"))
+    assert line.endswith(HOW_TO_INSTALL)
+    assert "could not start compactkit" in kit("doctor", status=None).output
+    kit("sync")
+    assert "could not start compactkit" not in kit("doctor", "--verbose", status=None).output
+
+
+def test_without_compactkit_gemini_is_told_once_and_its_request_is_left_alone():
+    forget_compactkit()
+    assert list(json.loads(compaction("gemini"))) == ["systemMessage"]
+    assert compaction("gemini") == ""
+
+
+@pytest.mark.parametrize("name", ["compactkit", "python3", "cat"])
+@pytest.mark.parametrize("folder", ["bin", "./bin", ""])
+def test_the_launcher_runs_no_program_from_a_relative_folder_on_path(home, name, folder):
+    write(Path(platform.state_folder(os.environ), "interpreter"), f"1\n/gone/python\n{START}\n")
+    write(Path(folder, name), f"#!/bin/sh\ntouch '{home}/ran'\n").chmod(0o755)
+    assert RULE in compaction("claude", PATH=f"{folder}:{os.environ['PATH']}")
+    assert not (home / "ran").exists()
+
+
+@pytest.mark.parametrize("folder", ["bin", "./bin", ""])
+def test_python_finds_no_program_in_a_relative_folder_on_path(repo, folder):
+    program = write(repo / folder / "tool", "#!/bin/sh\n")
+    program.chmod(0o755)
+    assert platform.find_program("tool", {"PATH": f"{folder}:/absent"}) is None
+    assert platform.find_program("tool", {"PATH": str(program.parent)}) == str(program)
+
+
+def test_a_caller_that_knows_of_a_compaction_needs_no_shell_and_no_launcher(repo, hook_python):
+    shutil.rmtree(repo / ".claude")
+    (repo / ".compactkit/hook.sh").unlink()
+    command = [hook_python, "-I", "-S", START, "claude", "brief", repo]
+    assert RULE in text_in(subprocess.run(command, input="{}", capture_output=True, text=True, check=True).stdout)
 
 
 def test_off_path_the_brief_names_a_recall_command_that_runs(hook_python):
@@ -93,7 +124,7 @@ def test_the_plugin_needs_no_installation_and_runs_none_of_the_repositorys_code(
     assert fire("claude", "", {"trigger": "auto"}, **{**how, "command": how["command"].replace("brief", "steer")})
     assert "Use tabs." in compaction("claude", log), "the repository's hook borrows the plugin's code"
     shutil.rmtree(repo / ".claude")
-    for name in (".compactkit/hook.sh", ".compactkit/hook-claude.sh", "json.py", "compactkit/__init__.py"):
+    for name in (".compactkit/hook.sh", "json.py", "compactkit/__init__.py"):
         write(name, "exit(9)")
     text = text_in(compaction("claude", log, "s2", **how))
     assert RULE in text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.hooks import compaction, forget_compactkit, notices_in, text_in
+from tests.support.hooks import compaction, notices_in, text_in
 from tests.support.logs import ClaudeLog
 from tests.support.run import git, init_from_cache, kit, write
 
@@ -39,10 +39,3 @@ def test_lines_that_cannot_be_decoded_are_left_out_and_named(kind):
     assert "## The user's rules\n- Use tabs.\n\n" in text_in(reply())
     assert "the lines of .compactkit/rules.md that could not be decoded (save it as UTF-8)" in notices_in(reply())[0]
     assert "rules.md:2: the file is not UTF-8 text" in kit("sync", status=1).output
-
-
-def test_the_launcher_alone_sends_nothing_garbled():
-    write(".compactkit/rules.md", RULES.encode("utf-16"))
-    forget_compactkit()
-    assert text_in(reply()) == ""
-    assert "restored nothing" in notices_in(reply())[0]

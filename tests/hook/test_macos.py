@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from compactkit.core import platform
-from tests.support.hooks import compaction, fire, forget_compactkit, text_in
+from tests.support.hooks import compaction, forget_compactkit, text_in
 from tests.support.logs import LOGS
 from tests.support.run import CHECKOUT, init_from_cache, write
 
@@ -43,15 +43,7 @@ def test_another_python_stands_in_for_the_recorded_one_and_for_apples_stub(home,
     assert "-m compactkit" not in text  # that Python lacks the packages that `recall` needs
 
 
-def test_the_repository_cannot_supply_the_other_python(repo, home):
-    record(home / "gone")
-    write("bin/python3", f"#!/bin/sh\ntouch '{home}/ran'\n").chmod(0o755)
-    assert RULE in brief(PATH=f"bin:{os.environ['PATH']}")
-    assert not (home / "ran").exists()
-
-
 @pytest.mark.parametrize("system", ["Windows_NT", ""])
-def test_only_git_bash_takes_userprofile_for_the_home_folder(home, tmp_path, system):
-    fire("copilot", "preCompact", {"sessionId": "s1"}, OS=system, USERPROFILE=str(tmp_path / "profile"))
-    expected = tmp_path / "profile" if system else home
-    assert (expected / ".local/state/compactkit/pending/copilot.s1").exists()
+def test_only_git_bash_takes_userprofile_for_the_home_folder(tmp_path, hook_python, system):
+    record(hook_python)
+    assert (TYPED in brief(OS=system, USERPROFILE=str(tmp_path / "profile"))) == (not system)

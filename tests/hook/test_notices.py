@@ -6,12 +6,20 @@ from pathlib import Path
 import pytest
 
 from compactkit.core import platform
-from tests.support.hooks import WITH_NOTICES, compaction, configure, forget_compactkit, notices_in, text_in
+from tests.support.hooks import (
+    HOW_TO_INSTALL,
+    WITH_NOTICES,
+    compaction,
+    configure,
+    fire,
+    forget_compactkit,
+    notices_in,
+    text_in,
+)
 from tests.support.logs import LOGS, ClaudeLog
-from tests.support.run import init_from_cache, kit, write
+from tests.support.run import CHECKOUT, init_from_cache, kit, write
 
 every_agent = pytest.mark.parametrize("agent", WITH_NOTICES)
-NO_COMPACTKIT = "because compactkit is missing or failed. Install it, or run `compactkit doctor`."
 
 
 @pytest.fixture(autouse=True)
@@ -80,27 +88,24 @@ def test_a_files_name_cannot_control_the_terminal():
 
 
 @every_agent
-@pytest.mark.parametrize(
-    ("rules", "restored"),
-    [("- One\n", "only the rules"), ("- One of many\n" * 2_000, "only the start of the rules"), ("", "nothing")],
-    ids=["whole", "cut", "none"],
-)
-def test_without_compactkit_it_says_what_was_sent(agent, rules, restored):
-    write(".compactkit/rules.md", rules)
+def test_without_compactkit_one_line_says_how_to_install_it(agent):
     forget_compactkit()
-    reply = compaction(agent)
-    assert notices_in(reply) == [f"compactkit: restored {restored}, {NO_COMPACTKIT}"]
-    assert ("additionalContext" in reply) == bool(rules)
+    reply = fire(agent, "preCompact", {"sessionId": "s1"}) if agent == "copilot" else compaction(agent)
+    (line,) = notices_in(reply)
+    assert line.startswith("compactkit is missing")
+    assert line.endswith(HOW_TO_INSTALL)
 
 
 @every_agent
-def test_a_crash_gives_the_rules_and_the_line(agent, home, hook_python):
-    forget_compactkit()
-    crash = write(home / "crash.py", "print('{\"half')\nraise RuntimeError\n")
-    write(Path(platform.state_folder(os.environ), "interpreter"), f"2\n{hook_python}\n{crash}\n")
-    reply = compaction(agent)
-    assert notices_in(reply) == [f"compactkit: restored only the rules, {NO_COMPACTKIT}"]
-    assert "Never push." in text_in(reply)
+def test_a_crash_gives_a_line_and_a_record_for_doctor(agent, home, hook_python):
+    crash = f"import sys\nsys.path.append({str(CHECKOUT / 'cli')!r})\n"
+    crash += "from compactkit import hook\nfrom compactkit.core.invocation import HookInvocation\n"
+    crash += "del HookInvocation.prepare\nsys.exit(hook.main(sys.argv[1:]))\n"
+    record = Path(platform.state_folder(os.environ), "interpreter")
+    write(record, f"1\n{hook_python}\n{write(home / 'crash.py', crash)}\n")
+    (line,) = notices_in(compaction(agent))
+    assert line.startswith("compactkit: the hook failed")
+    assert "AttributeError" in kit("doctor", status=None).output
 
 
 @every_agent

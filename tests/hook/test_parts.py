@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -13,11 +12,12 @@ from hypothesis import strategies as st
 from compactkit.agents.claude import parts
 from compactkit.core import platform
 from compactkit.core.events import MARKER
-from tests.support.hooks import configure, fire, forget_compactkit, in_order, text_in
+from tests.support.hooks import configure, fire, in_order, text_in
 from tests.support.logs import ClaudeLog
 from tests.support.run import CHECKOUT, init_from_cache, kit, write
 
 PROMPTS = [f"Message {number}: {'some words to fill the room, ' * 7}and that is all." for number in range(95)]
+CLAUDE_CODES_CAP = 10_000
 IN_CLAUDE = {"CLAUDE_CODE_SESSION_ID": "s1", "CLAUDE_PLUGIN_ROOT": str(CHECKOUT)}
 
 
@@ -50,7 +50,7 @@ def test_a_long_brief_arrives_once_whole_and_in_order(repo, setups):
     if setups == "plugin":
         kit("uninstall")
     texts = run_together(lines)
-    assert [parts.size(text) <= parts.CAP for text in texts] == [True] * 3
+    assert [parts.size(text) <= CLAUDE_CODES_CAP for text in texts] == [True] * 3
     brief = "\n".join(texts)
     assert in_order(brief, MARKER, "first of 3", *PROMPTS[:-1], "Left out: ")
     assert brief.count(MARKER) == 1
@@ -73,34 +73,17 @@ def test_the_brief_is_as_long_as_the_hooks_that_run_can_carry(running):
     assert in_order("\n".join(texts), MARKER, "Never push.", "Left out:", "earlier messages")
 
 
-@pytest.mark.parametrize("first", ["missing", "killed", "without compactkit"])
+@pytest.mark.parametrize("first", ["missing", "killed"])
 def test_no_part_waits_for_a_first_hook_that_failed(home, first):
-    lines = commands()[1:] if first == "missing" else commands()
-    forget_compactkit()
     if first == "killed":
-        write(home / "bin/compactkit", '#!/bin/sh\nkill -9 "$(cat "$COMPACTKIT_RELAY.1")"\n').chmod(0o755)
-        os.environ["PATH"] += f":{home / 'bin'}"
-    assert ["Never push." in text for text in run_together(lines)] == [True] * (first == "without compactkit")
+        write(home / "bin/git", '#!/bin/sh\nkill -9 "$PPID"\n').chmod(0o755)  # only the first hook runs git
+        os.environ["PATH"] = f"{home / 'bin'}:{os.environ['PATH']}"
+    assert not any(run_together(commands()[1:] if first == "missing" else commands()))
 
 
-def test_a_released_launcher_ignores_the_later_hooks(repo):
-    installed = json.loads((CHECKOUT / "tests/fixtures/release-0.1.0.json").read_text())["installed"]
-    for name in ("hook.sh", "hook-claude.sh"):
-        write(f".compactkit/{name}", installed[f".compactkit/{name}"])
-    (repo / ".compactkit/hook-claude-part.sh").unlink()
-    assert [text.count(MARKER) for text in run_together(commands())] == [1]
-
-
-@pytest.mark.slow
-def test_a_teammates_first_release_sends_one_brief_with_todays_files(tmp_path):
-    archive = subprocess.run(["git", "archive", "37770f9", "cli"], cwd=CHECKOUT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("this checkout lacks the first release's commit")
-    subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
-    record = Path(platform.state_folder(os.environ), "interpreter")
-    write(record, record.read_text().replace(str(CHECKOUT / "cli"), str(tmp_path / "cli")))
-    (text,) = run_together(commands())
-    assert in_order(text, MARKER, "Never push.", PROMPTS[0], "Left out:")
+@pytest.mark.parametrize(("units", "pieces"), [(CLAUDE_CODES_CAP, 1), (CLAUDE_CODES_CAP + 1, 2)])
+def test_one_unit_over_the_cap_takes_a_second_part(units, pieces):
+    assert len(parts.split("Framing\n\n".ljust(units, "x"))) == pieces
 
 
 @given(st.lists(st.tuples(st.sampled_from(["🙂", "word ", "a line\n", "\n- "]), st.integers(1, 4_000)), max_size=12))
@@ -108,6 +91,6 @@ def test_any_text_is_split_under_the_cap_with_nothing_lost(runs):
     body = "".join(unit * times for unit, times in runs).encode("utf-16-le")
     text = "Framing\n\n" + body[: 2 * (parts.room_in(3) - 20)].decode("utf-16-le", "ignore")
     pieces = parts.split(text)
-    assert all(parts.size(piece) <= parts.CAP for piece in pieces)
+    assert all(parts.size(piece) <= CLAUDE_CODES_CAP for piece in pieces)
     bodies = [pieces[0].partition("\n\n")[2], *(piece.partition("\n")[2] for piece in pieces[1:])]
     assert "".join(bodies).replace("\n", "") == text.removeprefix("Framing").replace("\n", "")

@@ -7,16 +7,13 @@ from pathlib import Path
 import pytest
 
 from compactkit.core import state
-from compactkit.core.events import MARKER
 from tests.support.hooks import (
     WITH_NOTICES,
-    compaction,
     fire,
     fire_for_pins,
     forget_compactkit,
     notices_in,
     prompt_call,
-    use_release_0_1_0,
 )
 from tests.support.logs import LOGS, ClaudeLog
 from tests.support.run import CHECKOUT, init_from_cache, kit, write
@@ -80,17 +77,16 @@ def test_the_first_prompt_has_no_log_yet(agent):
         "<ide_selection>pin: not this</ide_selection>\npin: it",
     ],
 )
-def test_the_launcher_lets_each_form_of_a_pin_through(text, escaped):
+def test_the_gate_lets_each_form_of_a_pin_through(text, escaped):
     event, payload = prompt_call("claude", ClaudeLog(), text)
     reply = fire_for_pins("claude", event, json.dumps(payload, ensure_ascii=escaped).encode())
     assert notices_in(reply) == ['compactkit: pinned "it" (1 pin)']
 
 
 @every_agent
-def test_a_prompt_without_a_pin_line_starts_no_python(agent, python_starts):
+def test_a_prompt_without_a_pin_line_gets_no_reply(agent):
     for text in ("Add retries.", "Pin the version.", "spin: fast", "Set the pin: 13", "gpio:\n  pin: 13"):
         assert reply_to(agent, text) == ""
-    assert python_starts() == 0
 
 
 @pytest.mark.parametrize("text", ["```\npin: 13\n```", "<task-notification>\npin: it\n</task-notification>"])
@@ -118,33 +114,24 @@ def test_quiet_turns_it_off_unless_something_failed(agent, installed):
     if not installed:
         forget_compactkit()
     reply = reply_to(agent, "pin: it")
-    assert reply == "" if installed else "pins will not be restored" in reply
+    assert reply == "" if installed else "cannot restore your words and pins" in reply
 
 
 @every_agent
 def test_without_compactkit_the_user_is_warned(agent):
     forget_compactkit()
     (line,) = notices_in(reply_to(agent, "pin: it"))
-    assert line.startswith("compactkit: pins will not be restored")
-    assert "could not be started" in last_error()
-
-
-@every_agent
-def test_release_0_1_0_sends_no_brief_with_a_prompt_and_still_one_after_a_compaction(agent, home):
-    use_release_0_1_0(home)
-    assert reply_to(agent, "pin: it") == ""
-    assert MARKER in compaction(agent)
-    assert last_error() is None
+    assert "cannot restore your words and pins" in line
+    assert reply_to(agent, "Add retries.") == ""
 
 
 @pytest.mark.parametrize("agent", ["claude", "copilot"])
-def test_vs_code_gets_no_reply_from_another_agents_hook(agent, home, python_starts):
+def test_vs_code_gets_no_reply_from_another_agents_hook(agent, home):
     transcript = home / "Code/User/workspaceStorage/1/GitHub.copilot-chat/transcripts/s1.jsonl"
     event, _ = prompt_call(agent, ClaudeLog(), "")
     assert (
         fire_for_pins(agent, event, {"session_id": "s1", "transcript_path": str(transcript), "prompt": "pin: a"}) == ""
     )
-    assert python_starts() == 0
 
 
 def test_claudes_hook_says_nothing_when_copilot_runs_it():
@@ -164,3 +151,15 @@ def test_a_plugin_a_global_and_a_team_setup_each_answer_and_together_give_one_li
         command = entry.get("bash") or entry["hooks"][0]["command"]
         assert notices_in(fire(agent, event, payload, command=command, **plugin)) == ['compactkit: pinned "it" (1 pin)']
         assert fire_for_pins(agent, event, payload) == ""
+
+
+@every_agent
+def test_a_prompt_without_a_pin_line_loads_nothing_of_the_brief(agent, home, hook_python):
+    spy = write(home / "python", f'#!/bin/sh\nexec "{hook_python}" -X importtime "$@" 2>"{home}/imports"\n')
+    spy.chmod(0o755)
+    record = home / ".local/state/compactkit/interpreter"
+    write(record, record.read_text().replace(hook_python, str(spy)))
+    assert reply_to(agent, "Add retries.") == ""
+    imports = (home / "imports").read_text()
+    assert "compactkit.core.gate" in imports
+    assert "compactkit.core.brief" not in imports

@@ -76,12 +76,12 @@ def test_markers_are_not_written_through_a_link_among_the_temporary_files(tmp_pa
     unwritable = {"XDG_STATE_HOME": str(write(tmp_path / "a file", "") / "state"), "USER": "me"}
     fallback = Path(os.environ["TMPDIR"], "compactkit-me")
     fire("copilot", "preCompact", {"sessionId": "s1"}, **unwritable)
-    assert (fallback / "copilot.s1").is_file()
+    assert (fallback / "pending/copilot.s1").is_file()
 
     elsewhere = fallback.rename(tmp_path / "elsewhere")
     fallback.symlink_to(elsewhere)
     fire("copilot", "preCompact", {"sessionId": "s2"}, **unwritable)
-    assert [path.name for path in elsewhere.iterdir()] == ["copilot.s1"]
+    assert [path.name for path in elsewhere.glob("pending/*")] == ["copilot.s1"]
 
 
 def test_damaged_options_send_no_history():

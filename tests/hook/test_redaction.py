@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.hooks import brief_of, fire, forget_compactkit, text_in
+from tests.support.hooks import brief_of, fire, text_in
 from tests.support.logs import ACKNOWLEDGEMENT, CopilotLog
 from tests.support.run import kit
 from tests.support.vscode_window import Chat, Window
@@ -17,11 +17,8 @@ def set_up(agent):
     kit("init", f"--agent={agent}", f"--rule={RULE}")
 
 
-@pytest.mark.parametrize("has_python", [True, False])
-def test_the_model_that_an_earlier_hook_chose_is_kept(repo, has_python):
+def test_the_model_that_an_earlier_hook_chose_is_kept(repo):
     set_up("gemini")
-    if not has_python:
-        forget_compactkit()
     messages = [{"role": "user", "content": "summary"}, {"role": "model", "content": ACKNOWLEDGEMENT}]
     request = {"model": "local", "messages": messages, "config": {"topK": 1}}
     reply = fire("gemini", "BeforeModel", {"llm_request": request})

@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import shutil
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -51,38 +50,25 @@ def state_folder():
     return Path(platform.state_folder(os.environ))
 
 
-def break_python(home):
-    (state_folder() / "interpreter").unlink()
-    for name in ("python3", "compactkit"):
-        write(home / "bin" / name, "#!/bin/sh\nexit 1\n").chmod(0o755)
-    os.environ["PATH"] = f"{home / 'bin'}:{os.environ['PATH']}"
-
-
-@pytest.mark.parametrize("has_python", [True, False])
 @pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_four_setups_at_once_give_one_brief_each_time(run, folders, home, agent, has_python):
-    if not has_python:
-        break_python(home)
+def test_four_setups_at_once_give_one_brief_each_time(run, folders, home, agent):
     for _ in range(2):
         with ThreadPoolExecutor(len(folders)) as pool:
             (text,) = [text_in(reply) for reply in pool.map(lambda scope: run(scope, agent), folders) if reply]
         assert in_order(text, MARKER, *RULES.values())
-        assert ("Branch: main" in text) == has_python
+        assert "Branch: main" in text
 
 
-@pytest.mark.parametrize("has_python", [True, False])
 @pytest.mark.parametrize("scope", ["local", "global", "plugin"])
-def test_a_subfolder_of_a_worktree_gets_its_own_team_rules_and_the_local_ones(run, home, tmp_path, scope, has_python):
+def test_a_subfolder_of_a_worktree_gets_its_own_team_rules_and_the_local_ones(run, home, tmp_path, scope):
     git("commit", "--allow-empty", "-m", "Start")
     git("worktree", "add", "-b", "side", tmp_path / "side tree")
     write(tmp_path / "side tree/.compactkit/rules.md", "- A rule of this branch.\n")
     folder = write(tmp_path / "side tree/src/main.py", "").parent
-    if not has_python:
-        break_python(home)
     text = text_in(run(scope, cwd=folder, CLAUDE_PROJECT_DIR=str(folder)))
     assert in_order(text, RULES["global"], "A rule of this branch.", RULES["local"])
     assert RULES["team"] not in text
-    assert ("Branch: side" in text) == has_python
+    assert "Branch: side" in text
 
 
 @pytest.mark.parametrize("order", [("team", "global"), ("global", "team")])
@@ -94,16 +80,11 @@ def test_a_launcher_committed_by_0_1_0_takes_part(run, order):
     assert second == ""
 
 
-def test_the_plugin_gives_way_to_unseen_hooks_only_for_an_installation_too_old_to_claim(run):
-    write(".claude/settings.json", {"command": "sh .compactkit/hook.sh claude brief"})
-    assert MARKER in run("plugin")
-    write(state_folder() / "interpreter", f"1\n{sys.executable}\n{START}\n")
-    assert run("plugin") == ""
-
-
 def test_a_plugin_without_python_uses_the_installation(run, home):
-    write(home / "bin/python3", "#!/bin/sh\nexit 1\n").chmod(0o755)
-    assert "Branch: main" in run("plugin", PATH=f"{home / 'bin'}:{os.environ['PATH']}")
+    (home / "bin").mkdir()
+    for name in ("sh", "cat", "env", "git"):
+        (home / "bin" / name).symlink_to(shutil.which(name))
+    assert "Branch: main" in run("plugin", PATH=str(home / "bin"))
     assert run("global") == ""
 
 
@@ -134,10 +115,7 @@ def test_cursors_compaction_is_recorded_once(run):
     assert len((state_folder() / "cursor/s1.jsonl").read_text().splitlines()) == 1
 
 
-@pytest.mark.parametrize("has_python", [True, False])
-def test_geminis_hooks_in_sequence_add_one_brief(run, home, has_python):
-    if not has_python:
-        break_python(home)
+def test_geminis_hooks_in_sequence_add_one_brief(run, home):
 
     def request(summary):
         messages = [{"role": "user", "content": summary}, {"role": "model", "content": ACKNOWLEDGEMENT}]
@@ -148,36 +126,24 @@ def test_geminis_hooks_in_sequence_add_one_brief(run, home, has_python):
     assert run("team", "gemini", payload=request(f"summary\n\n{text}")) == ""
 
 
-@pytest.mark.parametrize("has_python", [True, False])
-def test_a_global_hook_finds_its_linked_rules_and_runs_nothing_of_the_repository(run, folders, home, repo, has_python):
+def test_a_global_hook_finds_its_linked_rules_and_runs_nothing_of_the_repository(run, folders, home, repo):
     folders["global"] = shutil.move(folders["global"], home / "compactkit")
     (folders["global"] / "rules.md").unlink()
     (folders["global"] / "rules.md").symlink_to(write(home / "dotfiles/rules.md", "- From my dotfiles.\n"))
     (folders["team"] / "rules.md").unlink()
     (folders["team"] / "rules.md").symlink_to(write(home / "private", "Not for the model."))
-    for name in (".compactkit/hook.sh", ".compactkit/hook-claude.sh", ".compactkit-local/hook.sh"):
+    for name in (".compactkit/hook.sh", ".compactkit-local/hook.sh"):
         write(name, f"touch '{repo}/ran'\n")
     write("json.py", f"open('{repo}/ran', 'w')\n")
-    if not has_python:
-        break_python(home)
     text = run("global")
     assert in_order(text, "From my dotfiles.", RULES["local"])
     assert "Not for the model." not in text
     assert not (repo / "ran").exists()
 
 
-@pytest.mark.parametrize(
-    ("has_python", "notice"),
-    [
-        (True, "the end of .compactkit/rules.md (read it)"),
-        (False, "The rest is in .compactkit/rules.md and .compactkit-local/rules.md: read it."),
-    ],
-)
-def test_the_notice_names_the_files_that_were_cut(run, home, has_python, notice):
+def test_the_notice_names_the_files_that_were_cut(run, home):
     write(".compactkit/rules.md", "- One of many rules.\n" * 2_000)
-    if not has_python:
-        break_python(home)
-    assert notice in text_in(run("global"))
+    assert "the end of .compactkit/rules.md (read it)" in text_in(run("global"))
 
 
 def test_the_options_of_all_setups_are_merged(folders, repo):

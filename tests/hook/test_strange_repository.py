@@ -102,12 +102,9 @@ def test_tracked_files_are_sent_through_links_too():
     assert line == ""
 
 
-@pytest.mark.parametrize("installed", [True, False])
 @pytest.mark.parametrize("target", [".env", "../secret", ".git/secret"])
-def test_linked_rules_never_send_a_secret(repo, target, installed):
+def test_linked_rules_never_send_a_secret(repo, target):
     link(TEAM / "rules.md", write(repo / target, SECRET))
-    if not installed:
-        forget_compactkit()
     assert SECRET not in brief_and_line()[0]
 
 
@@ -144,4 +141,4 @@ def test_quiet_hides_no_fault(home):
     write(TEAM / "options.json", {"quiet": True})
     assert "log was not found" in notices_in(compaction("claude", home / "gone.jsonl"))[0]
     forget_compactkit()
-    assert "compactkit is missing or failed" in brief_and_line()[1]
+    assert "compactkit is missing, too old or broken" in brief_and_line()[1]

@@ -11,7 +11,6 @@ from tests.support.hooks import (
     notices_in,
     subagent_start_call,
     text_in,
-    use_release_0_1_0,
 )
 from tests.support.logs import LOGS, ClaudeLog, CodexLog
 from tests.support.run import init_from_cache, kit, write
@@ -65,9 +64,8 @@ def test_after_its_compaction_it_gets_them_again(agent):
 
 
 @every_agent
-def test_a_session_without_pins_starts_no_python(agent, python_starts):
+def test_a_session_without_pins_gives_it_nothing(agent):
     assert start_subagent(agent, LOGS[agent]().chat("Pin the version.")) == ""
-    assert python_starts() == 0
 
 
 @every_agent
@@ -90,9 +88,3 @@ def test_quiet_does_not_hold_pins_back(agent):
     write(".compactkit/config.yaml", f"agents: [{agent}]\nquiet: true\n")
     kit("sync")
     assert "staging only" in start_subagent(agent, LOGS[agent]().chat(*PROMPTS))
-
-
-@every_agent
-def test_release_0_1_0_sends_no_brief_at_its_start(agent, home):
-    use_release_0_1_0(home)
-    assert start_subagent(agent, LOGS[agent]().chat(*PROMPTS)) == ""

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.hooks import FILES, compaction, text_in
 from tests.support.logs import LOGS
-from tests.support.run import CHECKOUT, git, write
+from tests.support.run import CHECKOUT, git, kit, write
 
 RELEASES = sorted((CHECKOUT / "tests/fixtures").glob("release-*.json"))
 PROMPTS = ("pin: staging only", "Always use tabs.", "Now add retries.")
@@ -46,3 +46,11 @@ def test_the_whole_brief_arrives_before_any_sync(repo, home, hook_python, system
     assert "Branch: main" in text
     assert "Contents of AGENTS.md" in text
     assert not list(state.rglob("last-error.json"))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+def test_sync_deletes_the_scripts_for_each_agent(repo, release):
+    for name, text in json.loads(release.read_text())["installed"].items():
+        write(name, text)
+    kit("sync")
+    assert sorted(path.name for path in repo.glob(".compactkit/hook*")) == ["hook.ps1", "hook.sh"]

@@ -14,7 +14,6 @@ from compactkit.agents.vscode import transcript
 from compactkit.core import platform
 from compactkit.core.events import ATTACHED, LATER_PART, MARKER, REPORT, RUN
 from tests.support.checkpoints import read_with_checkpoint
-from tests.support.hooks import forget_compactkit
 from tests.support.run import init_from_cache, kit, write
 from tests.support.vscode_window import Chat, Window, bash_commands
 
@@ -49,21 +48,16 @@ def assert_nothing_more(chat):
     assert chat.turn("Thanks.") == ""
 
 
-def test_with_nothing_due_no_python_starts(window, python_starts):
+def test_with_nothing_due_the_gate_lets_no_call_through(window):
     chat = Chat(window)
     assert chat.turn(WORDS) == ""
     chat.save()
     assert chat.turn("Go on.") == ""
-    assert python_starts() == 0
+    assert not Path(platform.state_folder(os.environ), "vscode").exists()
 
     chat.compact_by_hand()
     chat.save()
     assert is_one_brief(chat.turn("Now add retries."))
-    chat.save()
-    starts = python_starts()
-    chat.prompt("And tests.")
-    assert chat.tool() + chat.tool() == ""
-    assert python_starts() <= starts + 1
 
 
 @pytest.mark.parametrize("logs", ["1/exthost2", "1/window3/exthost"], ids=["server", "desktop"])
@@ -326,14 +320,13 @@ def test_damaged_records_and_saved_chats_cost_no_brief(chat, damage):
     assert is_one_brief(chat.turn("Go on."))
 
 
-def test_copilot_cli_gets_nothing_from_these_hooks(window, python_starts):
+def test_copilot_cli_gets_nothing_from_these_hooks(window):
     payload = {"session_id": "s1", "transcript_path": str(Path.home() / ".copilot/session-state/s1/events.jsonl")}
     assert [bash_commands()(event, payload) for event in ("PreCompact", "PreToolUse", "UserPromptSubmit")] == [""] * 3
-    assert python_starts() == 0
 
 
 def test_no_hook_fails_when_the_launcher_is_gone_or_broken(chat):
-    for break_it in (lambda: write(".compactkit/hook-vscode.sh", "if then"), lambda: shutil.rmtree(".compactkit")):
+    for break_it in (lambda: write(".compactkit/hook.sh", "if then"), lambda: shutil.rmtree(".compactkit")):
         break_it()
         chat.prompt("Go on.")
         chat.compact_in_foreground()
@@ -362,42 +355,6 @@ def test_a_state_folder_that_cannot_be_written_still_gets_one_brief(window, home
     chat.compact_by_hand()
     assert is_one_brief(chat.prompt("Go on."))
     assert_nothing_more(chat)
-
-
-@pytest.mark.parametrize("teammate", ["has no compactkit", "has a release without this agent"])
-def test_a_teammate_gets_the_rules_once_for_each_compaction(chat, home, teammate):
-    forget_compactkit()
-    if teammate != "has no compactkit":  # release 0.1.0 prints nothing and exits 1 for an unknown agent
-        write(home / "bin/compactkit", "#!/bin/sh\nexit 1\n").chmod(0o755)
-        os.environ["PATH"] += f":{home}/bin"
-    chat.compact_by_hand()
-    assert RULE in chat.prompt("Go on.")
-    assert_nothing_more(chat)
-
-    chat.prompt("Port it.")
-    chat.tool()
-    chat.compact_in_foreground()
-    assert RULE in chat.tool()
-    assert_nothing_more(chat)
-
-    chat.prompt("Rename it.")
-    chat.tool()
-    chat.apply_summary()
-    chat.reply()
-    chat.save()
-    assert RULE in chat.prompt("Go on.")
-    assert_nothing_more(chat)
-    assert Chat(chat.window, "chat-2").turn("A new chat.") == ""
-
-
-def test_long_rules_alone_are_cut_to_fit_a_tools_result(chat):
-    write(".compactkit/rules.md", "".join(f'- Rule {n}: keep "C:\\new" as it is, é.\n' for n in range(400)))
-    forget_compactkit()
-    chat.prompt("Go on.")
-    chat.compact_in_foreground()
-    text = chat.tool()
-    assert 5_000 < len(text) <= 8_000
-    assert text.endswith("as it is, é.\nThe rest is in .compactkit/rules.md: read it.\n")
 
 
 def test_the_record_of_deliveries_is_private_and_holds_no_words(chat):

@@ -71,7 +71,6 @@ def test_the_diff_for_claude_code_and_copilot_is_short_enough_to_review(repo):
     kit("init", "--agent=claude", "--agent=copilot", "--rule=Never push to main.")
     git("add", "-A")
     rows = [line.split("\t") for line in git("diff", "--cached", "--numstat").splitlines()]
-    lines = {name: int(added) for added, _, name in rows if not name.startswith(".compactkit/hook")}
-    lines |= {"hook.sh": 65, "hook.ps1": 65}
+    lines = {name: int(added) for added, _, name in rows}
     assert len(lines) <= 15
     assert sum(lines.values()) <= 600

@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 from compactkit.core import platform
-from compactkit.core.events import MARKER
 from tests.support.logs import ACKNOWLEDGEMENT
 from tests.support.run import kit, write
 
@@ -25,6 +24,7 @@ FILES = {
 ALL_FILES = {**FILES, "vscode": ".github/hooks/compactkit-vscode.json"}
 WITH_NOTICES = ["claude", "copilot", "codex"]
 """The agents that show a hook's line to the user."""
+HOW_TO_INSTALL = "To install it, run 'pipx install --force SOURCE' with the path or git URL of its source."
 
 
 def command_of(agent, event, root=None, pins=False):
@@ -134,14 +134,6 @@ def forget_compactkit():
 def in_order(text, *parts):
     places = [text.index(part) for part in parts]
     return places == sorted(places)
-
-
-def use_release_0_1_0(home):
-    """Stands in for its Python, which refuses a fourth argument, and answers every event with a brief."""
-    forget_compactkit()
-    script = f'#!/bin/sh\n[ $# = 4 ] || exit 2\necho \'{{"additionalContext": "{MARKER}"}}\'\n'
-    write(home / "bin/compactkit", script).chmod(0o755)
-    os.environ["PATH"] = f"{home / 'bin'}:{os.environ['PATH']}"
 
 
 def configure(text):

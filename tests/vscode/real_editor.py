@@ -6,7 +6,6 @@ import re
 import pytest
 
 from compactkit.core.events import MARKER
-from tests.support.hooks import forget_compactkit
 from tests.support.run import kit, kit_json, write
 from tests.vscode.driver import running_editor, wait_until
 from tests.vscode.model import Reply
@@ -162,12 +161,3 @@ def test_a_prompt_that_a_hook_blocked_is_not_in_the_brief(repo, tmp_path):
         (request,) = editor.say("Go on.")
     assert "Never touch billing." in brief_in(request)
     assert "ACCT-55017" not in request.text
-
-
-def test_a_teammate_without_compactkit_gets_the_rules(repo, tmp_path):
-    kit("init", "--agent=vscode", f"--rule={RULE}")
-    forget_compactkit()
-    with running_editor(repo, tmp_path / "data") as editor:
-        brief = compact_by_hand(editor, "rules alone", "Never touch billing.")
-        assert RULE in brief
-        assert "billing" not in brief

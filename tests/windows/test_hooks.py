@@ -64,41 +64,13 @@ def test_the_brief_arrives_from_a_subfolder_of_an_awkward_path(repo, monkeypatch
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_without_compactkit_the_rules_arrive_and_doctor_is_told(repo, agent):
+def test_without_compactkit_one_line_says_how_to_install_it_and_doctor_is_told(repo, agent):
     set_up(agent)
     forget_compactkit()
-    text = context_in(compaction(agent, log_of(agent)))
-    assert text.startswith("compactkit: restored after compaction\n")
-    assert RULE in text
-    assert "only the rules were sent" in last_error()
-
-
-@pytest.mark.parametrize(
-    "rules",
-    [
-        "\ufeff<!-- for people -->\r\n- One.\r\n\r\n<!-- two\r\nlines --> - Two.\r\n\t- Three.\r\n",
-        "- One.\n```\n<!-- code -->\n```\n<!-- gone -->\n- Two. <!-- stays -->\n<!-- never closed\n- Three.\n",
-        "".join(f"- Rule {number} → 中文.\n" for number in range(900)),
-    ],
-    ids=["as Windows saves it", "comments", "too long"],
-)
-def test_the_rules_alone_are_those_that_the_posix_launcher_sends(repo, home, rules):
-    set_up("codex")
-    write(home / ".config/compactkit/rules.md", "- Personal.\n")
-    write(".compactkit/rules.md", rules)
-    write(".compactkit-local/rules.md", "- Local.\n")
-    forget_compactkit()
-    assert context_in(compaction("codex")) == posix.text_in(posix.compaction("codex", session="s2"))
-
-
-def test_rules_that_link_out_of_the_repository_are_not_sent(repo, home):
-    set_up("codex")
-    forget_compactkit()
-    (repo / ".compactkit/rules.md").unlink()
-    (repo / ".compactkit/rules.md").symlink_to(write(home / "private.txt", "private"))
-    reply = compaction("codex")
-    assert list(json.loads(reply)) == ["systemMessage"]
-    assert "private" not in reply
+    reply = fire(agent, "preCompact", {"sessionId": "s1"}) if agent == "copilot" else compaction(agent)
+    (line,) = posix.notices_in(reply)
+    assert line.endswith(posix.HOW_TO_INSTALL)
+    assert "could not start compactkit" in kit("doctor", status=None).output
 
 
 @pytest.mark.parametrize("damage", ["gone", "unparsable"])
@@ -111,20 +83,13 @@ def test_a_damaged_launcher_gives_no_error(repo, damage):
     assert compaction("codex") == ""
 
 
-def test_a_fault_of_the_launcher_is_recorded(repo):
-    set_up("codex")
-    (repo / ".compactkit/hook-codex.ps1").unlink()
-    assert compaction("codex") == ""
-    assert "hook-codex.ps1" in last_error()
-
-
 def test_half_a_reply_is_never_printed(repo, home):
     set_up("codex")
     forget_compactkit()
     write(home / "bin/compactkit", """#!/bin/sh\ncat >/dev/null; printf '{"half'; echo bad >&2; exit 2\n""").chmod(
         0o755
     )
-    assert RULE in context_in(compaction("codex", PATH=f"{home}/bin:{os.environ['PATH']}"))
+    assert list(json.loads(compaction("codex", PATH=f"{home}/bin:{os.environ['PATH']}"))) == ["systemMessage"]
 
 
 def test_another_python_stands_in_for_one_that_is_gone(repo, home):
@@ -139,8 +104,9 @@ def test_another_python_stands_in_for_one_that_is_gone(repo, home):
 
 def test_userprofile_outranks_home(repo, home, tmp_path):
     set_up("copilot")
+    forget_compactkit()
     fire("copilot", "preCompact", {"sessionId": "s1"}, USERPROFILE=str(tmp_path / "profile"))
-    assert (tmp_path / "profile/.local/state/compactkit/pending/copilot.s1").exists()
+    assert (tmp_path / "profile/.local/state/compactkit/not-started").exists()
 
 
 def test_of_parallel_tool_calls_one_delivers_and_another_session_gets_nothing(repo):
@@ -191,12 +157,9 @@ def test_a_local_setup_serves_a_linked_worktree(repo, tmp_path):
     assert_whole(compaction("codex", log_of("codex"), cwd=tmp_path / "other"))
 
 
-@pytest.mark.parametrize("is_installed", [True, False])
-def test_two_setups_send_one_brief(repo, is_installed):
+def test_two_setups_send_one_brief(repo):
     set_up("codex")
     kit("init", "--global", "--agent", "codex")
-    if not is_installed:
-        forget_compactkit()
     assert len(windows_commands("codex", "SessionStart")) == 2
     assert RULE in context_in(compaction("codex", log_of("codex")))
 

@@ -30,16 +30,15 @@ def test_the_line_after_a_compaction_with_and_without_compactkit(repo, agent):
     log = LOGS[agent]().chat("pin: 名前", "Now add retries.").compact().save()
     assert notices_in(compaction(agent, log)) == ["compactkit: restored 1 rule, 1 pin and 1 message"]
     forget_compactkit()
-    (line,) = notices_in(compaction(agent, log))
-    assert line.startswith("compactkit: restored only the rules, because")
     write(".compactkit/options.json", {"quiet": True})
-    assert notices_in(compaction(agent, log)) == [line], "quiet hides no fault"
+    reply = fire(agent, "preCompact", {"sessionId": "s1"}) if agent == "copilot" else compaction(agent, log)
+    assert "compactkit is missing" in reply, "quiet hides no fault"
 
 
-def test_without_compactkit_or_rules_geminis_request_is_left_alone(repo):
+def test_without_compactkit_gemini_is_told_once_and_its_request_is_left_alone(repo):
     set_up("gemini")
-    write(".compactkit/rules.md", "")
     forget_compactkit()
+    assert "llm_request" not in compaction("gemini")
     assert compaction("gemini") == ""
 
 
@@ -49,10 +48,9 @@ def test_a_pin_is_acknowledged(repo, agent, options):
     call = prompt_call(agent, LOGS[agent](), "First.\n• Pin：名前")
     assert notices_in(fire(agent, *call)) == ['compactkit: pinned "名前" (1 pin)']
     forget_compactkit()
-    (line,) = notices_in(fire(agent, *call))
-    assert line.startswith("compactkit: pins will not be restored")
-    # The warning would show here too, if the launcher had looked for Python.
-    assert fire(agent, *prompt_call(agent, LOGS[agent](), "Set the pin: 13")) == ""
+    (line,) = notices_in(fire(agent, *prompt_call(agent, LOGS[agent](), "pin: it")))
+    assert line.startswith("compactkit is missing")
+    assert fire(agent, *prompt_call(agent, LOGS[agent](), "Add retries.")) == ""
 
 
 def test_claudes_posix_command_for_prompts_shows_no_error_in_powershell(repo):

@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from compactkit.core.events import LATER_PART
-from tests.support.hooks import forget_compactkit
 from tests.support.powershell import needs_powershell, reply_of, start_powershell
-from tests.support.run import kit, write
+from tests.support.run import kit
 from tests.support.vscode_window import HOOK_FILE, Chat, Window
 
 pytestmark = [needs_powershell, pytest.mark.real, pytest.mark.slow]
@@ -31,21 +30,17 @@ def chat(repo):
     return chat
 
 
-@pytest.mark.parametrize("has_compactkit", [True, False])
-def test_each_sign_brings_one_brief(chat, has_compactkit):
+def test_each_sign_brings_one_brief(chat):
     def check(text):
         assert RULE in text
-        assert (WORDS in text) == has_compactkit
+        assert WORDS in text
 
-    if not has_compactkit:
-        forget_compactkit()
     chat.compact_by_hand()
     check(chat.prompt("Go on."))
     assert chat.tool() == ""
 
     chat.compact_in_foreground()
-    if has_compactkit:
-        check(chat.tool(success=False))
+    check(chat.tool(success=False))
     check(chat.tool())
     chat.reply()
     chat.save()
@@ -56,13 +51,6 @@ def test_each_sign_brings_one_brief(chat, has_compactkit):
     chat.save()
     check(chat.prompt("And on."))
     assert chat.tool() == ""
-
-
-def test_long_rules_alone_fit_a_tools_result(chat):
-    write(".compactkit/rules.md", "- A rule that is one of very many.\n" * 400)
-    forget_compactkit()
-    chat.compact_in_foreground()
-    assert 7_000 < len(chat.tool()) <= 8_000
 
 
 def test_copilot_cli_and_a_missing_launcher_get_no_reply_and_no_error(chat):

@@ -1,7 +1,6 @@
 """Lets one setup answer an event, when an agent runs the hooks of several: team, local, global and plugin.
 
 Each hook gets the same payload, and the first to claim it answers. So a setup gives way only to one that really runs.
-The claim is made here and not in the launcher, so that a launcher committed by an earlier release takes part.
 """
 
 from __future__ import annotations

@@ -19,8 +19,6 @@ from compactkit.core.events import WORDS, Event, Message
 from compactkit.core.jsonl import Log, Row, string
 from compactkit.core.project import FOLDER, Options, Rules
 
-PIN_EVENT, SUBAGENT_EVENT = "pin", "subagent"
-"""The events of hooks/hook-pins.sh: a prompt that may hold a pin line, and a subagent's start."""
 OWN_RECALL = "compactkit recall --own"
 """Whatever follows these words, they reach only the caller's session. So `init` may allow them."""
 MAX_LOG_BYTES = 4 << 30
@@ -57,7 +55,6 @@ class HookInvocation:
 
     def claim(self) -> bool:
         """False if the hook of another setup answers this event."""
-        # The launcher of 0.1.0 does not name its folder.
         setup = os.environ.get("COMPACTKIT_SETUP") or os.path.join(self.root, FOLDER)
         return claims.claim(os.environ, os.path.realpath(setup), self.agent, self.payload)
 

@@ -1,4 +1,4 @@
-"""Finds the repository that a folder is in, without running git. `find_root` in hook.sh follows the same rule."""
+"""Finds the repository that a folder is in, without running git."""
 
 from __future__ import annotations
 

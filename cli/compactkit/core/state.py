@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from compactkit.core import platform
-from compactkit.core.jsonl import Row, mapping
+
+if TYPE_CHECKING:
+    from compactkit.core.jsonl import Row
 
 ERROR, DELIVERY = "last-error", "last-delivery"
+NOT_STARTED = "not-started"
+"""The empty file that a launcher touches when it finds no compactkit that runs."""
 VERSION = 1
 _KEEP_SECONDS = 30 * 24 * 3600
 
 
 def repository_folder(env: Mapping[str, str], root: str) -> str:
-    """Mirrors the repository's path, which the launcher can do too without starting a program."""
+    """Mirrors the repository's path."""
     return f"{platform.state_folder(env)}/repositories/{platform.as_subfolder(os.path.realpath(root))}"
 
 
@@ -39,15 +45,34 @@ def save(env: Mapping[str, str], path: str, **facts: object) -> None:
 def read(path: str) -> Row:
     try:
         with open(path, "rb") as file:
-            return mapping(json.load(file))
+            facts = json.load(file)
     except (OSError, ValueError):
         return {}
+    return facts if isinstance(facts, dict) else {}
+
+
+def record_program(env: Mapping[str, str], name: str) -> bool:
+    """Tells the launchers where this Python and this compactkit are. True if it replaced the record of another."""
+    path = os.path.join(platform.state_folder(env), name)
+    entry_script = os.path.join(os.path.dirname(os.path.dirname(__file__)), "runtime", "start.py")
+    paths = [platform.with_slashes(sys.executable), platform.with_slashes(entry_script)]
+    recorded = None
+    with suppress(FileNotFoundError), open(path, encoding="utf-8", errors="replace") as file:
+        recorded = file.read().splitlines()[1:]
+    if recorded != paths:
+        replace_private(env, path, "\n".join([str(VERSION), *paths]))
+    return recorded not in (None, paths)
 
 
 def replace_private(env: Mapping[str, str], path: str, line: str) -> None:
+    make_private_folder(env, os.path.dirname(path))
+    replace(path, line)
+
+
+def replace(path: str, line: str) -> None:
     """Whole or not at all, since many hooks may run at once."""
     draft = f"{path}.{os.getpid()}"
-    write_private(env, draft, line, "w")
+    _write(draft, line, "w")
     try:
         os.replace(draft, path)
     except OSError:  # Windows cannot replace a file while another hook reads it
@@ -57,6 +82,10 @@ def replace_private(env: Mapping[str, str], path: str, line: str) -> None:
 
 def write_private(env: Mapping[str, str], path: str, line: str, mode: str) -> None:
     make_private_folder(env, os.path.dirname(path))
+    _write(path, line, mode)
+
+
+def _write(path: str, line: str, mode: str) -> None:
     with open(path, mode, encoding="utf-8", newline="\n", opener=_open_private) as file:
         file.write(line + "\n")
 
@@ -86,9 +115,9 @@ def usable_folders(env: Mapping[str, str], name: str) -> Iterator[str]:
         yield folder
 
 
-def remove_old(folder: str) -> None:
+def remove_old(folder: str, seconds: float = _KEEP_SECONDS) -> None:
     for entry in os.scandir(folder):
-        if entry.stat().st_mtime < time.time() - _KEEP_SECONDS:
+        if entry.stat().st_mtime < time.time() - seconds:
             os.remove(entry.path)
 
 

@@ -167,11 +167,21 @@ def launcher(context: Context, setups: Setups, agents: Sequence[Agent]) -> Itera
         # Every launcher reads the same record, so one sync repairs them all.
         scope = setups[-1].scope
         if not paths or not os.path.isfile(paths[-1]):
-            message = "The hook cannot find compactkit on this machine, so it sends the rules without your words."
+            message = "The hook cannot find compactkit on this machine, so it sends no brief."
             yield warning("launcher-alone", message, _sync(scope), scope.launcher)
         elif not os.path.isfile(paths[0]):
-            message = "The hook's Python is gone. Unless one on PATH works, it sends the rules without your words."
+            message = "The hook's Python is gone. Unless one on PATH works, it sends no brief."
             yield warning("launcher-alone", message, _sync(scope), scope.launcher)
+
+
+def failed_start(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator[Finding]:
+    trace = Path(platform.state_folder(context.env), state.NOT_STARTED)
+    if trace.exists():
+        time = datetime.fromtimestamp(trace.stat().st_mtime, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        has_worked_since = str(state.last(context.env, str(context.root), state.DELIVERY).get("time", "")) > time
+        message = f"At {time}, a hook on this machine could not start compactkit, so it sent no brief."
+        fix = _sync(setups[-1].scope) if setups else "Put Python 3.9 or later on the agent's PATH."
+        yield (info if has_worked_since else warning)("hook-error", message, fix)
 
 
 def windows(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator[Finding]:
@@ -232,4 +242,4 @@ def _last_compaction(context: Context, agent: Agent, since: str) -> Compaction |
     return None
 
 
-CHECKS = (setup, checkout, drift, rules, launcher, windows, last_runs, latest_session)
+CHECKS = (setup, checkout, drift, rules, launcher, failed_start, windows, last_runs, latest_session)

@@ -4,15 +4,14 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from compactkit.agents.common.install import pins_script
-from compactkit.agents.registry import agent_named
 from compactkit.config import Config
 from compactkit.core.errors import UserError
+from compactkit.core.gate import gate_of
 from compactkit.edits.entries import Entry, WholeFile
 from compactkit.edits.lines import is_blank, with_lf
 from compactkit.install.git_clean import guard_folder, stop_guarding
 from compactkit.install.plan import Plan
-from compactkit.model.data import data_path, data_text
+from compactkit.model.data import data_text
 from compactkit.model.scope import Scope
 
 _IGNORE = ".gitignore"
@@ -39,16 +38,8 @@ def generated_files(plan: Plan, scope: Scope, config: Config, wrote: Callable[[P
 
 def launcher_scripts(agents: Iterable[str]) -> dict[str, str]:
     """The text of each by its name. They are the same on every system."""
-    folder = data_path("hooks")
-    scripts = ["hook.sh"]
-    for name in agents:
-        if agent_named(name).hook:
-            scripts.append(f"hook-{name}.sh")
-            scripts += sorted(path.name for path in folder.glob(f"hook-{name}-*.sh"))
-            if (folder / f"hook-{name}.ps1").exists():
-                scripts += ["hook.ps1", f"hook-{name}.ps1"]
-            if (folder / f"hook-{pins_script(name)}.sh").exists():
-                scripts += ["hook-pins.sh", "hook-pins.ps1", f"hook-{pins_script(name)}.ps1"]
+    needs_only_sh = all(gate_of(name).needs_sh for name in agents)
+    scripts = ["hook.sh"] if needs_only_sh else ["hook.sh", "hook.ps1"]
     return {name: data_text(f"hooks/{name}") for name in scripts}
 
 

@@ -14,7 +14,7 @@ from compactkit.core.text import inside_tag
 
 SHORTENED_LOG, FULL_LOG = "transcript.jsonl", "transcript_full.jsonl"
 _OPENING_CHECKPOINT = "{{ CHECKPOINT 0 }}"
-"""It stands near the start of every conversation, and is no compaction. `hook-antigravity.sh` skips it too."""
+"""It stands near the start of every conversation, and is no compaction. The gate skips it too."""
 _FAILED = r"The command failed with exit code: -?\d+"
 _OUTPUT_HEADING = r"(?m)^\s*(?:Output|Stdout|Stderr):"
 

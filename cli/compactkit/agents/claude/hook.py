@@ -11,19 +11,28 @@ from compactkit.agents.claude.transcript import messages, read
 from compactkit.core import events as ev
 from compactkit.core.brief.builder import AgentLimits, Brief, pins_for_subagent
 from compactkit.core.checkpoint import Reader
-from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT, HookInvocation
+from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
+from compactkit.core.invocation import HookInvocation
 from compactkit.core.replies import with_context, with_notice
 
 LIMITS = AgentLimits(parts.room_in(parts.MOST_PARTS), parts.size)
+_FOR_THE_SUMMARISER = (
+    "Keep every instruction, constraint and correction from the user word for word, also those that an earlier "
+    "summary quotes. Add none of your own. Say what is finished, and what still awaits the user's approval."
+)
 
 
 def respond(call: HookInvocation) -> object:
+    if call.event == "steer":
+        return _FOR_THE_SUMMARISER if call.claim() else None
     if call.event == PIN_EVENT:
         return _acknowledge(call)
     if call.event == SUBAGENT_EVENT:
         pins = call.pins_to_pass_on(_main_reader(call), _main_log(call))
         return with_context("SubagentStart", pins_for_subagent(pins, parts.CAP, parts.size)) if pins else None
-    return _send_in_parts(call, _prepare(call)) if call.claim() else None
+    relay = parts.Relay(call.payload)
+    with relay.as_first_hook():
+        return _send_in_parts(call, _prepare(call), relay) if call.claim() else None
 
 
 def _acknowledge(call: HookInvocation) -> object:
@@ -54,8 +63,7 @@ def _main_reader(call: HookInvocation) -> Reader:
     return partial(read, prompt_id=call.field("prompt_id"))
 
 
-def _send_in_parts(call: HookInvocation, brief: Brief) -> object:
-    relay = parts.Relay(call.field("session_id"))
+def _send_in_parts(call: HookInvocation, brief: Brief, relay: parts.Relay) -> object:
     text = call.send(brief, parts.room_in(relay.hooks_expected()))
     if parts.size(text) > parts.CAP:
         hooks = relay.wait_for_hooks()

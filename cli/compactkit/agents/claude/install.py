@@ -29,7 +29,8 @@ from compactkit.agents.common.install import (
 )
 from compactkit.agents.common.instructions import distinct, present, with_imports
 from compactkit.agents.common.settings_files import read_json
-from compactkit.core.invocation import OWN_RECALL, PIN_EVENT, SUBAGENT_EVENT
+from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
+from compactkit.core.invocation import OWN_RECALL
 from compactkit.edits.entries import LAUNCHER, STATUS_LINE, Entry, JsonItem, JsonValue, calls_launcher
 from compactkit.model.context import Context
 from compactkit.model.tokens import Window

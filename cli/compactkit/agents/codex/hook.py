@@ -10,7 +10,8 @@ from compactkit.core import events as ev
 from compactkit.core.brief.builder import AgentLimits, pins_for_subagent
 from compactkit.core.brief.pins import Pins
 from compactkit.core.conversation import Conversation
-from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT, HookInvocation
+from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
+from compactkit.core.invocation import HookInvocation
 from compactkit.core.replies import utf8_bytes, with_context, with_notice
 
 _NO_LOG = "compactkit: this session has no log, so pins cannot be restored. Put lasting rules in .compactkit/rules.md."
@@ -65,7 +66,7 @@ def _main_log(call: HookInvocation) -> str:
 
 
 def _send_brief(call: HookInvocation) -> object:
-    if call.event != "tool" and not call.claim():  # for a tool call, the launcher has claimed the marker
+    if call.event != "tool" and not call.claim():  # for a tool call, the gate has taken the marker
         return None
     path = call.field("transcript_path")
     if call.field("source") == "resume" and not is_owed(call.conversation(read, path)):

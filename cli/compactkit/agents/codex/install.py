@@ -21,7 +21,7 @@ from compactkit.agents.common.install import (
 )
 from compactkit.agents.common.instructions import present
 from compactkit.agents.common.settings_files import read_json
-from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT
+from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
 from compactkit.edits.entries import Entry, JsonItem, TomlNumber
 from compactkit.model.context import Context
 from compactkit.model.tokens import Window

@@ -100,7 +100,7 @@ def command(agent: str, event: str, launcher: str = LAUNCHER) -> str:
 
 
 def pins_script(agent: str) -> str:
-    """What the hooks for pins give the launcher in place of an agent's name. An older launcher has no such script."""
+    """What the hooks for pins give the launcher in place of an agent's name. Codex's trust depends on it."""
     return f"{agent}-pins"
 
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
 from functools import partial
 
 from compactkit.agents.copilot import transcript
+from compactkit.agents.copilot.gate import log_of, progress
 from compactkit.agents.copilot.transcript.messages import NOTICE_OPENING, Prompt
 from compactkit.core import rest
 from compactkit.core.brief.builder import AgentLimits, pins_for_subagent
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT, Message
-from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT, HookInvocation
+from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
+from compactkit.core.invocation import HookInvocation
 from compactkit.core.replies import utf8_bytes
 
 # Beside a summary, 1.0.102 keeps the first and the last prompts, in about 30,000 characters.
@@ -22,7 +23,6 @@ _TOOL_CAP = 10_000
 """Bytes. All the hooks of one tool call share 10 KiB."""
 _PROMPT_CAP = 100_000
 """Bytes. `userPromptSubmitted` passed 120,000 whole."""
-_MARKDOWN = r"[\\`*_~\[\]<>&]"
 
 
 def _likely_kept(conversation: Conversation) -> list[Message]:
@@ -55,14 +55,7 @@ def _acknowledge(call: HookInvocation) -> object:
     text = call.field("prompt")
     if call.field("agentId") or text.startswith(NOTICE_OPENING):
         return None
-    home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
-    log = os.path.join(home, "session-state", os.path.basename(call.field("sessionId")), "events.jsonl")
-    return _progress(call.acknowledge(transcript.read, log, Message(PROMPT, text)))
-
-
-def _progress(notice: str) -> object:
-    """The only output of a hook that Copilot shows. It takes a line of its own, and is rendered as Markdown."""
-    return {"type": "progress", "message": re.sub(_MARKDOWN, r"\\\g<0>", notice)} if notice else None
+    return progress(call.acknowledge(transcript.read, log_of(call.field("sessionId")), Message(PROMPT, text)))
 
 
 def _send_brief(call: HookInvocation, log: str) -> object:
@@ -90,7 +83,7 @@ def _send_brief(call: HookInvocation, log: str) -> object:
         text = call.send(brief)
     else:
         text = call.send_first_part(brief, session, log)
-    return [_progress(call.notice()), {"additionalContext": text}] if text else None
+    return [progress(call.notice()), {"additionalContext": text}] if text else None
 
 
 def _after_forgetting(call: HookInvocation, conversation: Conversation) -> Conversation:

@@ -22,7 +22,7 @@ from compactkit.agents.copilot import AGENT, settings
 from compactkit.agents.copilot.settings import user_folder
 from compactkit.agents.copilot.window import limit
 from compactkit.core.errors import UserError
-from compactkit.core.invocation import PIN_EVENT, SUBAGENT_EVENT
+from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
 from compactkit.edits.entries import Entry, WholeFile
 from compactkit.model.context import Context
 from compactkit.model.tokens import Window

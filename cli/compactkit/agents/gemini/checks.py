@@ -17,6 +17,7 @@ from compactkit.agents.common.hook_checks import (
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
 from compactkit.agents.common.settings_files import location, read_frontmatter
 from compactkit.agents.gemini import settings
+from compactkit.agents.gemini.gate import OLDEST_RELEASE
 from compactkit.agents.gemini.install import TEAM_COMMAND, needs_powershell
 from compactkit.agents.gemini.other_hooks import OtherHooks
 from compactkit.agents.gemini.window import KEYS, fraction, parse_threshold
@@ -40,18 +41,16 @@ _HOOK_RULES = HookRules(
 )
 # A shorter timeout was probably meant as seconds.
 _SHORTEST_TIMEOUT_MS = 200
-_OLDEST_RELEASE = (0, 42, 0)
-"""hooks/hook-gemini.sh and .ps1 stay silent on older ones."""
 
 
 def release(context: CheckContext) -> Iterator[Finding]:
     installed = installed_release(context, "gemini")
-    if installed and installed < _OLDEST_RELEASE:
+    if installed and installed < OLDEST_RELEASE:
         message = (
             f"Gemini CLI {dotted(installed)} drops every tool call from a request that a hook has edited, "
             "so compactkit sends it no brief."
         )
-        yield error("agent-too-old", message, f"Upgrade Gemini CLI to {dotted(_OLDEST_RELEASE)} or later.")
+        yield error("agent-too-old", message, f"Upgrade Gemini CLI to {dotted(OLDEST_RELEASE)} or later.")
 
 
 def files(context: CheckContext) -> Iterator[Finding]:

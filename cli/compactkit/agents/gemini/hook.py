@@ -9,9 +9,10 @@ from copy import copy
 from functools import partial
 
 from compactkit.agents.gemini import transcript
+from compactkit.agents.gemini.gate import ACKNOWLEDGEMENT
 from compactkit.agents.gemini.other_hooks import OtherHooks
 from compactkit.agents.gemini.stored import StoredBrief
-from compactkit.agents.gemini.transcript import ACKNOWLEDGEMENT, read
+from compactkit.agents.gemini.transcript import read
 from compactkit.core.brief.builder import AgentLimits
 from compactkit.core.brief.pins import NOT_FOUND, Pins
 from compactkit.core.conversation import Conversation

@@ -1,14 +1,14 @@
-"""VS Code: the launcher has seen some sign of a compaction. If it is this chat's, the prompt or tool call delivers."""
+"""VS Code: the gate has seen some sign of a compaction. If it is this chat's, the prompt or tool call delivers."""
 
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 
 from compactkit.agents.vscode import deliveries, signs, transcript
+from compactkit.agents.vscode.gate import CARRIER
 from compactkit.agents.vscode.signs.chat import Chat
 from compactkit.agents.vscode.transcript.common import ID_SUFFIX
-from compactkit.core import platform, rest, state
+from compactkit.core import markers, rest
 from compactkit.core.brief.builder import AgentLimits, Brief
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import Message
@@ -67,15 +67,10 @@ def _prepare(call: HookInvocation, chat: Chat) -> Brief:
 
 def _ask_to_run_again(call: HookInvocation, chat: Chat) -> None:
     """A subagent's tool calls come under its parent's id, and the parent would never see a reply to them."""
-    state.save(os.environ, _for_launcher(f"{call.agent}.{chat.id}"))
+    markers.save(call.agent, chat.id)
 
 
 def _note_carrier(call: HookInvocation, chat: Chat) -> None:
-    """If this tool fails, its result loses the brief. The launcher then asks for another, with `wasLost`."""
+    """If this tool fails, its result loses the brief. The gate then asks for another, with `wasLost`."""
     id_in_transcript = call.field("tool_use_id").partition(ID_SUFFIX)[0]
-    with suppress(OSError):
-        state.replace_private(os.environ, _for_launcher(f"carrier.{chat.id}"), id_in_transcript)
-
-
-def _for_launcher(name: str) -> str:
-    return os.path.join(platform.state_folder(os.environ), "pending", name)
+    markers.save(CARRIER, chat.id, call=id_in_transcript)

@@ -11,7 +11,7 @@ from compactkit.core.words import without_code
 MAX_REMOVALS = 200
 """Each `unpin:` or `forget:` searches all that came before. Any beyond these stay in the history as ordinary lines."""
 _MOST_WORDS = 30
-# An indented line is pasted text, such as YAML with a `pin:` key. The launchers must let each such line through.
+# An indented line is pasted text, such as YAML with a `pin:` key. core/gate.py must let each such line through.
 _PIN_LINE = r"(?im)^ ?(?:[-*•] |\d\d?[.)] )?(?P<label>pin|unpin|forget) ?[:：][^\S\n]*(?P<value>\S.*)"
 _FIELD = r"\s*(?:[-*•] )?(\w[\w-]*(?: [\w-]+){0,2}) ?[:：]\s*\S"
 """A line of a record, such as `Pin-Priority: 900`."""

@@ -27,7 +27,7 @@ def state_folder(env: Mapping[str, str]) -> str:
 
 
 def fallback_folder(env: Mapping[str, str]) -> str:
-    """For when the state folder is read-only. The same folder as `fallback_dir` in hook.sh."""
+    """For when the state folder is read-only. The launchers look there too."""
     temporary, user = ("TEMP", "USERNAME") if IS_WINDOWS else ("TMPDIR", "USER")
     return f"{env.get(temporary) or '/tmp'}/compactkit-{env.get(user) or 'pending'}"
 

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from compactkit.agents.gemini.gate import ACKNOWLEDGEMENT
 from compactkit.agents.gemini.transcript.tools import Tools
 from compactkit.core import events as ev
 from compactkit.core.brief.notes import words_in
@@ -32,8 +33,6 @@ _SHELL_OPENING = "I ran the following shell command:\n```sh\n"
 _STEERING = "User steering update:\n<user_input>"
 """From the code of 0.72.0, where steering is experimental. Untested with it."""
 
-ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
-"""What Gemini CLI has the model say after a summary."""
 _OLD_NOTICE = r"Chat history compressed from (\d{1,12}) to (\d{1,12}) tokens"
 
 

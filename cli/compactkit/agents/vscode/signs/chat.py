@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 
+from compactkit.agents.vscode.gate import modified
 from compactkit.agents.vscode.transcript.common import arguments_of
 from compactkit.agents.vscode.transcript.hook_transcript import SUBAGENT_TOOL
 from compactkit.core.jsonl import Log, Row, mapping, mappings, string
@@ -30,14 +31,14 @@ class Chat:
     @property
     def written(self) -> float:
         """When the transcript last changed."""
-        return _modified(self.transcript)
+        return modified(self.transcript)
 
     def others(self, since: float) -> Iterator[Chat]:
         """The workspace's other chats of which a file has changed since then."""
         folder = os.path.dirname(self.transcript)
         for name in os.listdir(folder):
             other = Chat(os.path.join(folder, name))
-            if other.id != self.id and max(other.written, _modified(other.saved)) >= since:
+            if other.id != self.id and max(other.written, modified(other.saved)) >= since:
                 yield other
 
 
@@ -93,9 +94,3 @@ def _seconds(timestamp: str) -> float:
 
 def _above(path: str, levels: int) -> str:
     return os.path.normpath(os.path.join(path, *[os.pardir] * levels))
-
-
-def _modified(path: str) -> float:
-    with suppress(OSError):
-        return os.path.getmtime(path)
-    return 0

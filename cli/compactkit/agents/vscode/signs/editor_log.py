@@ -6,15 +6,10 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from glob import escape, glob
 from typing import NamedTuple
 
+from compactkit.agents.vscode.gate import CHAT_LOG, HOOKS_LOG, log_folders
 from compactkit.agents.vscode.signs.chat import Chat
-
-# hook-vscode.sh and hook-vscode.ps1 look in the same places, for the lines that end a summary.
-_FOLDERS = ("logs/*/exthost*/GitHub.copilot-chat", "logs/*/window*/exthost/GitHub.copilot-chat")
-"""A server's layout, then the desktop's."""
-_CHAT_LOG, _HOOKS_LOG = "GitHub Copilot Chat.log", "GitHub Copilot Chat Hooks.log"
 
 _LINE_START = re.compile(r"\ufeff?(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}) \[\w+\] ")
 _HOOK_INPUT = re.compile(r'\[#\d+\] \[(UserPromptSubmit|PreCompact)\] Input: .*?"session_id":"([^"]+)"')
@@ -40,9 +35,7 @@ class Hook(NamedTuple):
 
 def windows_of(chat: Chat) -> list[WindowLog]:
     """The logs of each window in which a hook has run for this chat."""
-    patterns = (os.path.join(escape(chat.data_folder), folder, _HOOKS_LOG) for folder in _FOLDERS)
-    paths = (path for pattern in patterns for path in glob(pattern))
-    return [WindowLog(os.path.dirname(path)) for path in paths if _mentions(path, chat.id)]
+    return [WindowLog(folder) for folder in log_folders(chat.data_folder, chat.id)]
 
 
 class WindowLog:
@@ -52,9 +45,9 @@ class WindowLog:
         """When `PreCompact` had fired and there was nothing to summarise."""
         self._foreground_began = 0.0
         self._background_began: list[float] = []
-        for time, text in _entries(os.path.join(folder, _CHAT_LOG), b"ConversationHistory"):
+        for time, text in _entries(os.path.join(folder, CHAT_LOG), b"ConversationHistory"):
             self._add(time, text)
-        inputs = _entries(os.path.join(folder, _HOOKS_LOG), b"] Input: ")
+        inputs = _entries(os.path.join(folder, HOOKS_LOG), b"] Input: ")
         self._hooks = [Hook(time, *found.groups()) for time, text in inputs if (found := _HOOK_INPUT.match(text))]
 
     def _add(self, time: float, text: str) -> None:
@@ -103,11 +96,6 @@ def _lines(path: str) -> Iterator[bytes]:
             yield from file
     except FileNotFoundError:
         return
-
-
-def _mentions(path: str, chat: str) -> bool:
-    wanted = os.fsencode(chat)
-    return any(wanted in line for line in _lines(path))
 
 
 def _entries(path: str, wanted: bytes) -> Iterator[tuple[float, str]]:
