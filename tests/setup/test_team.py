@@ -70,7 +70,6 @@ def test_a_terminal_is_asked_about_an_agent_found_only_on_path(repo, tmp_path, m
 def test_the_diff_for_claude_code_and_copilot_is_short_enough_to_review(repo):
     kit("init", "--agent=claude", "--agent=copilot", "--rule=Never push to main.")
     git("add", "-A")
-    rows = [line.split("\t") for line in git("diff", "--cached", "--numstat").splitlines()]
-    lines = {name: int(added) for added, _, name in rows}
-    assert len(lines) <= 15
-    assert sum(lines.values()) <= 600
+    added = [int(line.split()[0]) for line in git("diff", "--cached", "--numstat").splitlines()]
+    assert len(added) <= 15
+    assert sum(added) <= 600
