@@ -1,4 +1,4 @@
-"""compactkit's own setups, and what its hook last did."""
+"""compactkit's own setups, how their hooks run on this system, and what the hook last did."""
 
 import os
 import shutil
@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from compactkit import sessions
-from compactkit.agents.base import Agent
+from compactkit.agents.base import Agent, required
 from compactkit.agents.common.checks import Finding, error, info, warning
+from compactkit.agents.common.features import features
 from compactkit.agents.common.install import is_windows
 from compactkit.config import load_scope
 from compactkit.core import platform, state
@@ -19,7 +20,9 @@ from compactkit.core.conversation import Conversation
 from compactkit.core.errors import UserError
 from compactkit.core.events import COMPACTIONS, Compaction
 from compactkit.core.project import Options, Rules
-from compactkit.doctor.windows import windows_hooks
+from compactkit.edits.entries import Entry
+from compactkit.edits.entries.base import apply_once
+from compactkit.install.generated import launcher_scripts
 from compactkit.install.plan import Plan
 from compactkit.install.planner import (
     InstalledSetup,
@@ -34,11 +37,43 @@ from compactkit.model.files import read_text
 from compactkit.model.scope import Scope, configured_scopes
 
 Setups = Sequence[InstalledSetup]
-
 _MAX_NAMES_SHOWN = 4
 # The rest of the budget is kept for the request in progress and the state of the work.
 _RULES_PERCENT_OF_BUDGET = 75
 _MISSED = {"missing": "did not arrive", "failed": "did not arrive, because the hook failed", "cut": "arrived cut short"}
+
+
+def windows_hooks(
+    context: Context, agent: Agent, setups: Sequence[InstalledSetup], has_plugin: bool
+) -> Iterator[Finding]:
+    if not agent.hook:
+        return
+    kinds = [setup.scope.kind for setup in setups if setup.serves(agent)]
+    personal_hook = features(agent).personal_hook
+    needs_powershell = personal_hook and personal_hook.needs_powershell(context)
+    if kinds and "hook.ps1" not in launcher_scripts([agent.name]):
+        message = f"{agent.title} has no hook command for Windows, so its brief arrives only if it runs hooks in `sh`."
+        yield warning("windows-hook", message, "Its rules still apply. For the brief, run it in WSL.")
+    elif needs_powershell and "team" in kinds:
+        yield _personal_hook(context, agent)
+    elif needs_powershell and has_plugin and not kinds:
+        message = f"{agent.title} runs hooks in PowerShell here, where the plugin's hook fails."
+        yield error("windows-hook", message, f"Run `compactkit init --global --agent {agent.name}`.")
+
+
+def _personal_hook(context: Context, agent: Agent) -> Finding:
+    entries = required(features(agent).personal_hook).personal_entries(context)
+    path = entries[0].path
+    seen = f"{agent.title} runs hooks in PowerShell here, where the team's command fails"
+    if not all(map(_is_applied, entries)):
+        return error("windows-hook", f"{seen}, and no personal hook stands in for it.", "Run `compactkit sync`.", path)
+    fix = "`compactkit uninstall` removes it once no other repository needs it."
+    return info("windows-hook", f"{seen}, so a personal hook sends the brief.", fix, path)
+
+
+def _is_applied(entry: Entry) -> bool:
+    text = read_text(entry.path)
+    return apply_once(entry, text) == text
 
 
 def setup(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator[Finding]:

@@ -20,7 +20,7 @@ from compactkit.edits.yaml_text import YamlText
 from compactkit.install import rules
 from compactkit.install.generated import generated_files, stop_ignoring
 from compactkit.install.git import Checkout
-from compactkit.install.personal_hooks import sync_personal_hooks
+from compactkit.install.machine import sync_personal_hooks
 from compactkit.install.plan import Plan
 from compactkit.install.reconcile import Reconciler
 from compactkit.model.scope import Scope, team_scope

@@ -12,7 +12,7 @@ from compactkit.agents.registry import having
 from compactkit.core import state
 from compactkit.core.errors import with_file
 from compactkit.edits.entries import Block, Entry, JsonItem, JsonValue, UndoState, WholeFile, same_content
-from compactkit.edits.entries.commands import script_of, strings_in
+from compactkit.edits.entries.in_json import script_of, strings_in
 from compactkit.edits.entries.in_text import line_digests
 from compactkit.edits.lines import is_blank, with_lf
 from compactkit.install import receipt, rules

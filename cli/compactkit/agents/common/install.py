@@ -166,7 +166,7 @@ def windows_command(setup: Setup, agent: str, event: str) -> str:
 
 
 def personal_hook_command(context: Context, agent: str, event: str) -> str:
-    """The command that stands in for the team's. install/personal_hooks.py explains."""
+    """The command that stands in for the team's. install/machine.py explains."""
     return _guarded(f"& {_launcher_in(context, personal_hooks_folder(context))} {agent} {event} personal")
 
 

@@ -4,8 +4,7 @@
 """
 
 from compactkit.edits.entries.base import LAUNCHER, LOCAL_LAUNCHER, STATUS_LINE, SUBAGENT, Entry, UndoState, apply_once
-from compactkit.edits.entries.commands import calls_launcher, launcher_kind
-from compactkit.edits.entries.in_json import JsonItem, JsonValue
+from compactkit.edits.entries.in_json import JsonItem, JsonValue, calls_launcher, launcher_kind
 from compactkit.edits.entries.in_text import Block, FrontmatterNumber, TomlNumber, WholeFile, same_content
 
 __all__ = [
