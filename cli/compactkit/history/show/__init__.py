@@ -11,7 +11,7 @@ from compactkit.core.dialogue.quote import quote_of
 from compactkit.core.events import COMPACTIONS, REPLY, WORDS, Compaction, Message
 from compactkit.history import instructions
 from compactkit.history.show.approvals import Quotation, Quotations, claims_approval
-from compactkit.history.show.directives import directives, statements
+from compactkit.history.show.directives import directives_in, summary_sentences
 from compactkit.history.show.losses import Losses, LossTracker
 from compactkit.history.show.overlap import SentenceIndex, ends_of
 from compactkit.history.terms import meaning
@@ -53,7 +53,7 @@ def audit(context: Context, session: Session, list_all: bool = False) -> Iterato
             sources.add(f"{quote_of(message)}\n{message.text}")
         losses = tracker.compare(event, is_complete=list_all or event is last_readable)
         summary = ends_of(event.summary or "")
-        approvals = {claim: quotations.nearest(claim) for claim in filter(claims_approval, statements(summary))}
+        approvals = {claim: quotations.nearest(claim) for claim in filter(claims_approval, summary_sentences(summary))}
         yield Audit(event, losses, approvals, _unsourced(summary, sources))
 
 
@@ -64,7 +64,7 @@ def _precedes(message: Message, event: Compaction) -> bool:
 
 def _unsourced(summary: str, sources: SentenceIndex) -> list[str]:
     unsourced = []
-    for sentence, wordings in directives(summary):
+    for sentence, wordings in directives_in(summary):
         has_source = (sources.contain(text, meaning(text), _SOURCED_SHARE, _SOURCED_SHARE) for text in wordings)
         if not claims_approval(sentence) and not any(has_source):
             unsourced.append(sentence)

@@ -65,16 +65,16 @@ _SECTION = re.compile(r"^(?:#{1,2} |\*{0,2}\d+\. ).{0,40}|</?[a-z_]+>(?= *$)|^\n
 """A heading, a tag, or a paragraph that is not indented under either."""
 
 
-def statements(summary: str) -> Iterator[str]:
+def summary_sentences(summary: str) -> Iterator[str]:
     """Its sentences of prose."""
     return instructions.prose_sentences(re.sub(r"</?\w+>", "\n", summary))
 
 
-def directives(summary: str) -> Iterator[tuple[str, list[str]]]:
+def directives_in(summary: str) -> Iterator[tuple[str, list[str]]]:
     """Each directive, with the wordings in which to look for its source."""
     for heading, section in instructions.sections(summary, _SECTION):
         is_technical = re.search(_TECHNICAL, heading) and not heading.startswith("</")
-        for sentence in statements(section):
+        for sentence in summary_sentences(section):
             text = instructions.plain(sentence)
             match = _ON_CONDUCT.search(text)
             # In notes on the code, "never" and limits usually describe the program and not the agent.
