@@ -36,7 +36,7 @@ class Bench:
         self.env["COMPACTKIT_SYSTEM_DIR"] = str(scratch / "etc")
         self.repo.mkdir()
         self.run(["git", "init", "-q"])
-        agents = [f"--agent={name}" for name in ("claude", "copilot", "gemini", "vscode")]
+        agents = [f"--agent={name}" for name in ("claude", "copilot", "codex", "gemini", "vscode")]
         self.run(["compactkit", "init", *agents, "--rule=Be brief."])
 
     def run(self, command, stdin=b"", **how):
@@ -98,7 +98,7 @@ class Bench:
 def measure_gemini(bench, start):
     hook = bench.hook(".gemini/settings.json", "BeforeModel")
     history = {"llm_request": {"messages": [{"role": "user", "content": "word " * 20_000}]}}
-    bench.compare("Gemini hook, 100 kB, uncompressed", hook, start, None, 40, history)
+    bench.compare("Gemini hook, 100 kB, uncompressed", hook, start, 2, 40, history)
     request = {"messages": [{"role": "user", "content": "summary"}, {"role": "model", "content": ACKNOWLEDGEMENT}]}
     logs = [write_gemini_log(bench.repo.parent / f"gemini-{size}.jsonl", size) for size in (10**6, 10**8)]
     small, large = ({"transcript_path": str(log), "llm_request": request} for log in logs)
@@ -106,7 +106,7 @@ def measure_gemini(bench, start):
     bench.compare("Gemini hook, 100 MB log seen before", hook, baseline, 2, 40, large, b"Never push to main")
 
 
-def measure_vscode(bench, shell):
+def measure_vscode(bench, start):
     """A chat in a window whose log has 1 MB. Its saved copy has not changed since the last call, as is usual."""
     data = bench.repo.parent / "Code"
     logs = data / "logs/1/window1/exthost/GitHub.copilot-chat"
@@ -117,7 +117,7 @@ def measure_vscode(bench, shell):
     transcript = data / "User/workspaceStorage/1/GitHub.copilot-chat/transcripts/chat-1.jsonl"
     call = {"session_id": "chat-1", "transcript_path": str(transcript), "tool_input": {"content": "word " * 2_000}}
     hook = bench.hook(".github/hooks/compactkit-vscode.json", "PreToolUse")
-    bench.compare("VS Code hook, nothing due", hook, shell, 10, 200, call)
+    bench.compare("VS Code hook, nothing due", hook, start, 2.5, 200, call)
 
 
 def measure(bench, small, large, corpus):
@@ -137,12 +137,15 @@ def measure(bench, small, large, corpus):
     of_paste = {"source": "compact", "transcript_path": str(paste)}
     bench.compare("hook, 10 MB paste", claude, every_row(paste), None, 5, of_paste, rule, forget, most_megabytes=60)
     copilot = bench.hook(".github/hooks/compactkit.json", "postToolUse")
-    bench.compare("Copilot hook, nothing pending", copilot, shell, 5, 200, {"sessionId": "s"})
-    # "mapping" holds the letters of "pin", so this prompt takes the slower way, through grep.
+    bench.compare("Copilot hook, an idle tool call", copilot, shell, 5, 200, {"sessionId": "s"})
+    codex = bench.hook(".codex/hooks.json", "PostToolUse")
+    bench.compare("Codex hook, an idle tool call", codex, shell, 5, 200, {"session_id": "s"})
     prompt = {"session_id": "s", "prompt": "Fix the mapping of the columns.\n" * 30}
     on_prompt = bench.hook(".claude/settings.json", "UserPromptSubmit")
-    bench.compare("hook, a prompt without a pin", on_prompt, shell, 10, 200, prompt)
-    measure_vscode(bench, shell)
+    bench.compare("hook, a prompt without a pin", on_prompt, start, 2, 200, prompt)
+    on_prompt = bench.hook(".github/hooks/compactkit.json", "userPromptSubmitted")
+    bench.compare("Copilot hook, an idle prompt", on_prompt, start, 2, 200, {"sessionId": "s", "prompt": "Go on."})
+    measure_vscode(bench, start)
     measure_gemini(bench, start)
     status = {"transcript_path": str(large), "model": {"id": "claude-opus-5-6"}}
     line = ["sh", ".compactkit/hook.sh", "claude", "statusline"]

@@ -1,4 +1,5 @@
 # compactkit's settings. After an edit, run `compactkit sync`.
+# To install compactkit, run `pipx install SOURCE` with the path or git URL of its source.
 version: 2
 
 agents: []
