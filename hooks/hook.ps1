@@ -2,6 +2,7 @@
 # It does what hook.sh does, in Windows PowerShell 5.1 or later, and so holds only ASCII.
 # Windows refuses unsigned scripts by default, so each hook command sets the execution policy to Bypass to run this one.
 # That lasts for the hook's own process, changes no setting, and gives way to a Group Policy.
+# In Claude Code's settings, the marks around two commands make PowerShell skip them as comments.
 param([string]$Agent, [string]$HookEvent, [string]$Scope = 'team')
 
 $ErrorActionPreference = 'SilentlyContinue'

@@ -60,7 +60,8 @@ def test_the_brief_arrives_from_a_subfolder_of_an_awkward_path(repo, monkeypatch
     monkeypatch.chdir(root)
     set_up(agent, *options)
     (root / "src").mkdir()
-    assert_whole(compaction(agent, log_of(agent), cwd=root / "src"))
+    # Copilot runs its hooks at the root, wherever it was started.
+    assert_whole(compaction(agent, log_of(agent), cwd=root if agent == "copilot" else root / "src"))
 
 
 @pytest.mark.parametrize("agent", AGENTS)

@@ -165,6 +165,11 @@ def windows_command(setup: Setup, agent: str, event: str) -> str:
     return _guarded("; ".join(steps))
 
 
+def windows_command_at_root(agent: str, event: str) -> str:
+    """The team's command, for a hook that runs at the root. PowerShell 5.1 misreads a relative path below a `[`."""
+    return _guarded(f"& ([IO.Path]::GetFullPath('{FOLDER}/hook.ps1')) {agent} {event}")
+
+
 def personal_hook_command(context: Context, agent: str, event: str) -> str:
     """The command that stands in for the team's. install/machine.py explains."""
     return _guarded(f"& {_launcher_in(context, personal_hooks_folder(context))} {agent} {event} personal")

@@ -12,10 +12,12 @@ from compactkit.agents.common.install import (
     Read,
     RulesFile,
     Setup,
+    command,
     command_from_below,
     personal_command,
     pins_script,
     windows_command,
+    windows_command_at_root,
 )
 from compactkit.agents.common.instructions import present, with_imports
 from compactkit.agents.copilot import AGENT, settings
@@ -48,9 +50,9 @@ _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md", "G
 
 
 def hook_entries(setup: Setup) -> list[Entry]:
-    hooks = {name: [handler(setup, AGENT.name, event)] for name, event in EVENTS.items()}
+    hooks = {name: [_cli_handler(setup, AGENT.name, event)] for name, event in EVENTS.items()}
     for name, event in _PIN_EVENTS.items():
-        hooks.setdefault(name, []).append(handler(setup, pins_script(AGENT.name), event))
+        hooks.setdefault(name, []).append(_cli_handler(setup, pins_script(AGENT.name), event))
     folder = user_folder(setup.context) if setup.kind == "global" else setup.root / ".github"
     return [hooks_file(folder / setup.name("hooks/compactkit.json"), hooks)]
 
@@ -64,6 +66,14 @@ def handler(setup: Setup, script: str, event: str) -> dict[str, object]:
     line = personal_command(setup, script, event) or command_from_below(script, event)
     on_windows = windows_command(setup, script, event)
     return {"type": "command", "bash": line, "powershell": on_windows, "timeoutSec": TIMEOUT_SECONDS}
+
+
+def _cli_handler(setup: Setup, script: str, event: str) -> dict[str, object]:
+    """1.0.102 runs a repository's hooks at its root, so the team's commands need not look for it."""
+    entry = handler(setup, script, event)
+    if setup.kind == "team":
+        entry.update(bash=command(script, event), powershell=windows_command_at_root(script, event))
+    return entry
 
 
 def entries(setup: Setup) -> list[Entry]:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import TYPE_CHECKING
 
 from compactkit.core.platform.paths import (
     IS_MAC,
@@ -53,6 +52,7 @@ else:
         use_utf8_output,
     )
 
+TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
     from multiprocessing.context import BaseContext
 

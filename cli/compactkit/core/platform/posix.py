@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
     from pathlib import Path
     from subprocess import Popen
+    from typing import Any
 
 _SIGKILL = 9  # the same on every POSIX system, and cheaper than importing `signal`
 _WRITABLE_BY_OTHERS = 0o022

@@ -9,13 +9,14 @@ import stat
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Any
 
 from compactkit.core.platform.paths import find_program
 
+TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
     from pathlib import Path
     from subprocess import Popen
+    from typing import Any
 
 assert sys.platform == "win32"  # tells mypy when to check this file
 
