@@ -71,5 +71,5 @@ def assert_a_long_history_arrives_whole_and_in_order(agent):
     agent.say("Now rename the helpers.", Compact())
     (request,) = agent.model.after_compactions()
     brief = the_brief(request)
-    places = [brief.index(text) for text in (*prompts, "Left out: replies and tool output.")]
+    places = [brief.index(text) for text in (*prompts, "Left out: tool output.")]
     assert places == sorted(places)
