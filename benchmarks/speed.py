@@ -156,7 +156,7 @@ def measure(bench, small, large, corpus):
     own = bench.call_from(large)
     for name, query in (("words", "why did the socket timeout test fail"), ("identifier", "_check_not_closed")):
         command = [kit, "recall", query, "--session", str(large)]
-        bench.compare(f"recall, 100 MB log, {name}", command, every_row(large), 1, 15, expect=b"passages")
+        bench.compare(f"recall, 100 MB log, {name}", command, every_row(large), None, 15, expect=b"passages")
     own.unlink()
     del bench.env["CLAUDE_CODE_SESSION_ID"]
     folder = Path(bench.env["HOME"], ".claude/projects/repo")

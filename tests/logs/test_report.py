@@ -14,6 +14,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from compactkit.agents.common.log import LogFile
 from compactkit.agents.registry import agent_named, having
 from compactkit.core import events, jsonl
 from compactkit.core.conversation import Conversation
@@ -439,9 +440,8 @@ def test_no_record_however_odd_breaks_a_reader(agent, data):
     text = "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
     cut = data.draw(st.integers(0, 4_000))  # a crash in mid-line, and then more records
     path = write("log.jsonl", text[:cut] + text[cut:].partition("\n")[2])
-    log = agent_named(agent).log.sessions_in.__self__(
-        path
-    )  # its own class, even if the spoiled rows hide whose they are
+    [log_file] = [kind for kind in LogFile.__subclasses__() if kind.__module__ == agent_named(agent).log.__name__]
+    log = log_file(path)
     session = Session(agent_named(agent), log, "s", None, None, None, True)
     wants = (events.COMPACTIONS, events.USAGE, events.WORDS, events.EVERYTHING)
     counts = {len(Conversation(session.events(want)).compactions) for want in wants}

@@ -17,8 +17,8 @@ sessions_in = PiLog.sessions_in
 
 
 def sessions(context: Context) -> Iterator[SessionLog]:
-    sessions = (
+    folder = (
         context.env.get("PI_CODING_AGENT_SESSION_DIR")
         or context.folder("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions"
     )
-    return map(PiLog, Path(sessions).glob("**/*.jsonl"))
+    return map(PiLog, Path(folder).glob("**/*.jsonl"))
