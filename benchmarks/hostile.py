@@ -15,7 +15,7 @@ import tracemalloc
 
 from benchmarks import learn_growth
 from compactkit.agents.claude.transcript import read
-from compactkit.core.brief import fitting, pastes, rank
+from compactkit.core.brief import excerpt, rank, users_side
 from compactkit.core.brief.dialogue import Dialogue
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT, Message
@@ -48,9 +48,9 @@ def mask_fully(text):
 
 
 def fit_afresh(prompts):
-    pastes.trimmed.cache_clear()
+    excerpt.without_pastes.cache_clear()
     rank.gist_of.cache_clear()
-    fitting._without_templates.cache_clear()
+    users_side._without_templates.cache_clear()
     Dialogue(Conversation(Message(PROMPT, prompt) for prompt in prompts)).fit(ROOM)
 
 

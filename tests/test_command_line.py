@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from compactkit import __version__
-from compactkit.model import tokenizer
+from compactkit.model import tokens
 from tests.support.run import CHECKOUT, kit, kit_json
 
 
@@ -74,7 +74,7 @@ def test_tokens_are_counted_by_tiktoken_or_the_lack_of_its_vocabulary_is_explain
     by_byte = tiktoken.Encoding(
         "bytes", pat_str=r"[\s\S]", mergeable_ranks={bytes([n]): n for n in range(256)}, special_tokens={}
     )
-    monkeypatch.setattr(tiktoken, "get_encoding", {tokenizer.ENCODING: by_byte}.get)
+    monkeypatch.setattr(tiktoken, "get_encoding", {tokens.ENCODING: by_byte}.get)
     result = kit_json("brief", "--tokens")
     assert result["tokens"] == len(result["text"].encode())
     monkeypatch.setattr(tiktoken, "get_encoding", open)  # fails as a download would

@@ -14,8 +14,7 @@ from compactkit.agents.registry import agent_named, having
 from compactkit.core.errors import UserError, with_file
 from compactkit.core.project import DEFAULT_BUDGET, FOLDER, is_inside
 from compactkit.edits.yaml_text import YamlText
-from compactkit.model.data import data_text
-from compactkit.model.files import read_text
+from compactkit.model.files import data_text, read_text
 from compactkit.model.scope import Scope, local_scope, team_scope
 from compactkit.model.tokens import Percent, parse_early_size, parse_window
 

@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 
 from compactkit.agents.copilot.transcript import read
 from compactkit.core import events as ev
-from compactkit.core.brief.messages import SortedMessages
+from compactkit.core.brief.messages import IN_PROGRESS, SortedMessages
 from compactkit.core.brief.notes import TITLE
-from compactkit.core.brief.task import IN_PROGRESS
 from compactkit.core.conversation import Conversation
 from compactkit.core.jsonl import Log
 from tests.support.checkpoints import assert_same_as_it_grows, read_with_checkpoint

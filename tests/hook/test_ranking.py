@@ -5,7 +5,7 @@ import random
 import pytest
 
 from compactkit.core.brief.dialogue import Dialogue
-from compactkit.core.brief.fitting import shorten
+from compactkit.core.brief.users_side import shorten
 from compactkit.core.events import PROMPT, Message
 from tests.support.briefs import conversation, users_side, you
 from tests.support.hooks import in_order

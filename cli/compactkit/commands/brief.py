@@ -7,7 +7,7 @@ from compactkit.core.project import SetupFolder, SetupOptions, history_choice
 from compactkit.history.preview import preview
 from compactkit.model.context import Context
 from compactkit.model.scope import Scope, configured_scopes
-from compactkit.model.tokenizer import CAVEAT, count_tokens
+from compactkit.model.tokens import CAVEAT, count_tokens
 
 
 @click.command()

@@ -12,7 +12,7 @@ from compactkit.commands.common import agent_choice, json_option, print_json, sa
 from compactkit.commands.selecting import all_option, paths_argument, progress_bar
 from compactkit.core.errors import UserError
 from compactkit.model.context import Context
-from compactkit.model.data import data_text
+from compactkit.model.files import data_text
 from compactkit.model.times import parse_since
 from compactkit.report import data
 from compactkit.report.notices import add_refills, add_setups

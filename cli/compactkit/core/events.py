@@ -1,15 +1,15 @@
-"""What every log reader yields. Plain classes, because importing `dataclasses` costs more than the whole hook."""
+"""What every log reader yields. They are plain classes, because importing `dataclasses` adds 15 ms to a hook."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
 
 MARKER = "compactkit: restored after compaction"
 """The first line of every brief, by which logs show that it arrived."""
 LATER_PART = "(compactkit, part "
 """How each part after the first begins, where a brief is sent in several."""
-
 # How much a caller wants from a reader. A reader may yield more, and always yields Start and Compaction.
 COMPACTIONS, USAGE, WORDS, EVERYTHING = "compactions", "usage", "words", "everything"
-
 # The roles of a Message. Only the first two are the human's own words.
 PROMPT = "prompt"  # began a turn
 INTERJECTION = "aside"  # sent mid-turn: a message, an answer, or feedback on a tool
@@ -25,12 +25,13 @@ RUN = "run"  # a shell command or an MCP call that the agent made
 ERROR = "error"  # the run with the same `call_id` failed, and this is its first error line
 ATTACHED = "attached"  # the path of a file that was in the context. `about` says what it is: "image" or "skill".
 AGENTS_SIDE = (REPLY, CALL, OUTPUT, REMARK, REPORT, RUN, ERROR, ATTACHED)
-
 # The kinds of an Attachment, in the words of a report.
 FILE_READS, HOOK_TEXT, INSTRUCTIONS, SKILLS = "file reads", "hook text", "instruction files", "skills"
-
 MID_TURN = "mid-turn"
 """The `about` of a message that was typed while the agent worked."""
+
+MAX_FORK_DEPTH = 50
+"""A fork's file lacks what was said before it, which is then read from its parent's."""
 
 
 class Event:
@@ -217,3 +218,11 @@ class Compaction(Event):
         self.next_request_tokens = tokens
         if hooks_are_logged:
             self.brief, self.reminder = self.brief or "missing", bool(self.reminder)
+
+
+def inherited(events: Iterable[Event], path: str) -> Iterator[Event]:
+    """The parent's messages, but not its compactions, which count for the parent alone."""
+    for event in events:
+        if isinstance(event, (Message, Rewound)):
+            event.file = event.file or path
+            yield event

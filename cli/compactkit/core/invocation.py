@@ -10,7 +10,7 @@ from functools import cached_property
 from compactkit.core import checkpoint, claims, platform, rest, state
 from compactkit.core.brief import notices
 from compactkit.core.brief.builder import AgentLimits, Brief
-from compactkit.core.brief.fit import Fit
+from compactkit.core.brief.page import Fit
 from compactkit.core.brief.pins import LISTED, Pins
 from compactkit.core.brief.work import WorkState
 from compactkit.core.checkpoint import Reader

@@ -16,7 +16,7 @@ from compactkit.core.platform import IS_WINDOWS
 from compactkit.core.project import Rules
 from compactkit.model.context import Context
 from compactkit.model.files import read_text
-from compactkit.model.tokenizer import CAVEAT, count_tokens
+from compactkit.model.tokens import CAVEAT, count_tokens
 from compactkit.window import shown, where
 
 BUILT_IN_TOKENS = 12_000

@@ -3,8 +3,8 @@
 from compactkit import sessions
 from compactkit.core.brief.dialogue import Dialogue
 from compactkit.core.brief.layout import Content, lay_out
-from compactkit.core.brief.lines import AGENT
 from compactkit.core.brief.notes import TITLE
+from compactkit.core.brief.page import AGENT
 from compactkit.core.brief.work import WorkState
 from compactkit.core.errors import UserError
 from compactkit.core.project import Rules

@@ -7,9 +7,9 @@ from pathlib import Path
 from compactkit.agents.base import required
 from compactkit.agents.registry import having
 from compactkit.core.brief import judge
+from compactkit.core.brief.excerpt import PROSE, kind_of
+from compactkit.core.brief.judge import sentences
 from compactkit.core.brief.messages import SortedMessages
-from compactkit.core.brief.prose import PROSE, kind_of
-from compactkit.core.brief.sentences import sentences
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import COMMAND, TASK, Message
 from compactkit.core.project import FileText, Options, is_inside, setup_folders

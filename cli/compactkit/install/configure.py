@@ -20,8 +20,7 @@ from compactkit.install.installation import planned_config
 from compactkit.install.plan import Plan
 from compactkit.install.planner import move_misplaced, sparse_error, sync_global, sync_repository
 from compactkit.model.context import Context
-from compactkit.model.data import data_text
-from compactkit.model.files import read_text
+from compactkit.model.files import data_text, read_text
 from compactkit.model.scope import Scope, global_scope, local_scope, team_scope
 from compactkit.model.tokens import EarlySize, Window, stored_window
 

@@ -11,7 +11,7 @@ from compactkit.edits.entries import Block, Entry, WholeFile
 from compactkit.edits.lines import is_blank, with_lf
 from compactkit.install.git import Checkout
 from compactkit.install.plan import Plan
-from compactkit.model.data import data_text
+from compactkit.model.files import data_text
 from compactkit.model.scope import Scope
 
 _EMPTY_REPOSITORY = {

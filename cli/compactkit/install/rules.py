@@ -15,7 +15,7 @@ from compactkit.edits import frontmatter, markdown
 from compactkit.edits.entries import SUBAGENT, Block, WholeFile
 from compactkit.edits.entries.base import RULES_BLOCK
 from compactkit.edits.lines import Markers, with_lf
-from compactkit.model.data import data_path, data_text
+from compactkit.model.files import data_path, data_text
 from compactkit.model.scope import Scope
 
 BEGIN = "<!-- compactkit:begin (generated: edit .compactkit/rules.md, then run `compactkit sync`) -->"

@@ -1,10 +1,12 @@
-"""Reads the small files that people edit: settings, config, rules and subagents."""
+"""Reads small files: those that people edit, such as settings and rules, and those that ship beside the code."""
 
 from pathlib import Path
 
 from compactkit.core.errors import UserError
 
 MAX_BYTES = 10_000_000
+
+_PACKAGE = Path(__file__).parent.parent
 
 
 def read_text(path: Path) -> str | None:
@@ -22,3 +24,14 @@ def read_text(path: Path) -> str | None:
         raise UserError("the file is not UTF-8 text", "Save it as UTF-8.", path, line) from error
     except OSError as error:
         raise UserError(f"cannot read the file: {error.strerror}", "Check its permissions.", path) from error
+
+
+def data_path(name: str) -> Path:
+    """`name` is relative to the checkout's root, as in `templates/rules.md`."""
+    packaged = _PACKAGE / "_data"  # exists only in an installed wheel
+    root = packaged if packaged.is_dir() else _PACKAGE.parent.parent
+    return root / name
+
+
+def data_text(name: str) -> str:
+    return data_path(name).read_text(encoding="utf-8")

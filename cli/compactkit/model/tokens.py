@@ -1,11 +1,31 @@
-"""Token counts as people type and read them."""
+"""Token counts: as people type and read them, and as `--tokens` measures them."""
 
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from threading import Thread
+from typing import TYPE_CHECKING, Literal
 
 from compactkit.core.errors import UserError
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
+
+EarlySize = int | Literal["manual", "off"]
+MIN_WINDOW = 100_000
+MIN_EARLY_SIZE = 20_000
+MAX_WINDOW = 100_000_000
+_MIN_PERCENT = 10
+_MAX_PERCENT = 90
+_PERCENT = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,2})?) ?%")
+_VALUE = re.compile(r"([0-9]{1,3}(?:[,_][0-9]{3}){1,4}|[0-9]{0,15}\.?[0-9]{1,15}) ?([km]?)")
+_UNITS = {"": 1, "k": 1_000, "m": 1_000_000}
+
+ENCODING = "o200k_base"
+CAVEAT = f"counted with tiktoken's {ENCODING}: exact for OpenAI models, an estimate for others"
+TIMEOUT_SECONDS = 60
+"""For the whole download, which is a few megabytes."""
+_FIX = "Run this once with a network, or set TIKTOKEN_CACHE_DIR to a folder that has it, or leave out --tokens."
 
 
 @dataclass(frozen=True)
@@ -19,15 +39,6 @@ class Percent:
 
 
 Window = int | Percent | Literal["auto"]
-EarlySize = int | Literal["manual", "off"]
-MIN_WINDOW = 100_000
-MIN_EARLY_SIZE = 20_000
-MAX_WINDOW = 100_000_000
-_MIN_PERCENT = 10
-_MAX_PERCENT = 90
-_PERCENT = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,2})?) ?%")
-_VALUE = re.compile(r"([0-9]{1,3}(?:[,_][0-9]{3}){1,4}|[0-9]{0,15}\.?[0-9]{1,15}) ?([km]?)")
-_UNITS = {"": 1, "k": 1_000, "m": 1_000_000}
 
 
 def parse_window(text: str) -> Window:
@@ -90,3 +101,34 @@ def _parse_count(text: str) -> int | None:
     digits, unit = match.groups()
     tokens = Decimal(digits.replace(",", "").replace("_", "")) * _UNITS[unit]
     return int(tokens) if tokens == int(tokens) and tokens <= MAX_WINDOW else None
+
+
+def count_tokens(text: str) -> int:
+    try:
+        encoding = _load_encoding()
+    except TimeoutError as error:
+        cause = f"tiktoken's download of its {ENCODING} vocabulary did not finish in {TIMEOUT_SECONDS} seconds"
+        raise UserError(cause, _FIX) from error
+    except (OSError, ValueError) as error:
+        cause = f"tiktoken cannot load its {ENCODING} vocabulary, which it downloads at first use"
+        raise UserError(cause, _FIX) from error
+    return len(encoding.encode_ordinary(text))
+
+
+def _load_encoding() -> "Encoding":
+    """tiktoken's download takes no timeout, so it runs in a thread that we can stop waiting for."""
+    from concurrent.futures import Future
+
+    import tiktoken
+
+    future: Future[Encoding] = Future()
+
+    def load() -> None:
+        try:
+            future.set_result(tiktoken.get_encoding(ENCODING))
+        except Exception as error:
+            future.set_exception(error)
+
+    # Python would wait at exit for an executor's thread, but not for a daemon thread.
+    Thread(target=load, daemon=True).start()
+    return future.result(TIMEOUT_SECONDS)

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from compactkit.core.events import Compaction
 from compactkit.core.text import printable
-from compactkit.model.data import data_text
+from compactkit.model.files import data_text
 from compactkit.model.times import parse_time
 from compactkit.report import cells
 from compactkit.report.notices import Notice, notices

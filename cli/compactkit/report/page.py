@@ -17,7 +17,7 @@ from jinja2 import Environment, StrictUndefined
 
 from compactkit.core.events import Compaction
 from compactkit.core.text import counted, printable
-from compactkit.model.data import data_text
+from compactkit.model.files import data_text
 from compactkit.model.times import local_time
 from compactkit.report import cells
 from compactkit.report.cells import project_names

@@ -11,7 +11,7 @@ from compactkit.core.settings import SettingsFile
 from compactkit.edits import frontmatter
 from compactkit.edits.entries import SUBAGENT, Entry, FrontmatterNumber, WholeFile
 from compactkit.model.context import Context
-from compactkit.model.data import data_path, data_text
+from compactkit.model.files import data_path, data_text
 from compactkit.model.tokens import Window
 
 _SKILL_NAME = "compactkit-recall"

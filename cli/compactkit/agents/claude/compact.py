@@ -11,7 +11,7 @@ from compactkit.core import platform, state
 from compactkit.core.jsonl import string
 from compactkit.edits.entries import Entry, WholeFile
 from compactkit.model.context import Context
-from compactkit.model.data import data_text
+from compactkit.model.files import data_text
 from compactkit.model.scope import ScopeKind
 
 # Of two plugins with one name, 2.1.358 loads only the user's, which may be the older one.

@@ -8,8 +8,7 @@ from pathlib import Path
 from compactkit.agents.claude import transcript
 from compactkit.agents.common.log import LogFile, SessionDetails, SessionLog
 from compactkit.core.events import Start
-from compactkit.core.jsonl import Log, string
-from compactkit.core.log_end import last_rows
+from compactkit.core.jsonl import Log, last_rows, string
 from compactkit.core.repository import work_tree
 from compactkit.model.context import Context
 

@@ -9,8 +9,7 @@ import sys
 from compactkit.agents.claude.threshold import trigger
 from compactkit.agents.claude.usage import INPUT_KEYS, last_step
 from compactkit.core import platform, state
-from compactkit.core.jsonl import Log, Row, count, mapping, nested, string, total
-from compactkit.core.log_end import last_rows
+from compactkit.core.jsonl import Log, Row, count, last_rows, mapping, nested, string, total
 from compactkit.core.project import Options
 from compactkit.core.repository import find_root
 from compactkit.core.text import counted, short_count

@@ -10,8 +10,7 @@ from compactkit.agents.codex.settings import user_folder
 from compactkit.agents.codex.transcript import home_of
 from compactkit.agents.common.log import LogFile, SessionDetails, SessionLog
 from compactkit.core.events import Start
-from compactkit.core.jsonl import Log, nested, string
-from compactkit.core.log_end import last_rows
+from compactkit.core.jsonl import Log, last_rows, nested, string
 from compactkit.model.context import Context
 
 _END_BYTES = 16 << 20

@@ -8,8 +8,7 @@ from compactkit.agents.common.log import LogFile, SessionDetails, SessionLog
 from compactkit.agents.copilot import transcript
 from compactkit.agents.copilot.settings import user_folder
 from compactkit.core.events import Start
-from compactkit.core.jsonl import Log, Row, mapping, string
-from compactkit.core.log_end import last_rows
+from compactkit.core.jsonl import Log, Row, last_rows, mapping, string
 from compactkit.model.context import Context
 
 _MOVES = ("session.resume", "session.context_changed")

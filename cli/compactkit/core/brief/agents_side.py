@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterable
 
 from compactkit.core import events as ev
-from compactkit.core.brief import lines
-from compactkit.core.brief.lines import GAP
+from compactkit.core.brief import page
+from compactkit.core.brief.page import GAP
 from compactkit.core.text import one_line
 
 LAST_FEW = 8
@@ -39,12 +39,12 @@ class Note:
         """The room that the user's answer saves when this stands whole before it."""
         text = _ends_of(text, _MOST_READ)
         if message.role not in ev.AGENTS_SIDE:
-            self.line = lines.users_line(message, text)
+            self.line = page.users_line(message, text)
         elif message.role == ev.RUN:
             error = f"  (failed: {one_line(message.about, _ERROR_WIDTH)})" if message.about else ""
-            self.line = f"{lines.speaker_of(message, agent)}: {one_line(text, _COMMAND_WIDTH)}{error}"
+            self.line = f"{page.speaker_of(message, agent)}: {one_line(text, _COMMAND_WIDTH)}{error}"
         else:
-            self.line = f"{lines.speaker_of(message, agent)}: {lines.indented(text)}"
+            self.line = f"{page.speaker_of(message, agent)}: {page.indented(text)}"
 
     def cost(self, limit: int) -> int:
         return min(len(self.line) - self.quote_size, self._own(limit)) + len("\n")

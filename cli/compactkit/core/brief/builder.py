@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 
-from compactkit.core.brief import sections
+from compactkit.core.brief import layout
 from compactkit.core.brief.dialogue import Dialogue
-from compactkit.core.brief.fit import Fit
 from compactkit.core.brief.layout import Content, lay_out
+from compactkit.core.brief.page import Fit
 from compactkit.core.brief.work import WorkState
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import LATER_PART, MARKER, Message
@@ -75,7 +75,7 @@ class Brief:
         """Makes this the second part of a brief. `keys` name what the first one cut or left out."""
         self._opening = _REST_FRAMING
         self.content.dialogue.keep_only(keys)
-        self.content.already_sent = {sections.RULES, sections.PINS, sections.GOAL, sections.PLAN, sections.WORK}
+        self.content.already_sent = {layout.RULES, layout.PINS, layout.GOAL, layout.PLAN, layout.WORK}
         self.content.already_sent.difference_update(keys)
         self.content.lacks = []
 
@@ -93,7 +93,7 @@ def pins_for_subagent(pins: list[str], cap: int, size: Callable[[str], int]) -> 
     """What a subagent is told at its start: the newest pins that fit in `cap`, in the unit of `size`."""
 
     def page_of(room: int) -> Fit:
-        kept = sections.pins(pins, room - len(_PINS_FRAMING) - len(_MISSING_PINS) - len("\n\n"))
+        kept = layout.fit_pins(pins, room - len(_PINS_FRAMING) - len(_MISSING_PINS) - len("\n\n"))
         lines = [_PINS_FRAMING, kept.text, _MISSING_PINS if kept.lacks else ""]
         return Fit("\n".join(filter(None, lines)).encode("utf-8", "replace").decode())
 

@@ -7,11 +7,10 @@ from collections.abc import Collection
 from functools import cached_property
 
 from compactkit.core import events as ev
-from compactkit.core.brief import agents_side, fitting, lines
+from compactkit.core.brief import agents_side, page, users_side
 from compactkit.core.brief.agents_side import Note
-from compactkit.core.brief.fit import Fit
-from compactkit.core.brief.messages import SortedMessages, is_users
-from compactkit.core.brief.task import LATEST
+from compactkit.core.brief.messages import LATEST, SortedMessages, is_users
+from compactkit.core.brief.page import Fit
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import Message
 from compactkit.core.project import BOTH_SIDES, NO_HISTORY
@@ -33,7 +32,7 @@ _SHORT_ANSWER = 80
 
 
 class Dialogue:
-    def __init__(self, conversation: Conversation, history: str = BOTH_SIDES, agent: str = lines.YOU) -> None:
+    def __init__(self, conversation: Conversation, history: str = BOTH_SIDES, agent: str = page.YOU) -> None:
         self.sorted = SortedMessages(conversation)
         self._history = history
         self._agent = agent
@@ -71,27 +70,27 @@ class Dialogue:
 
     def users_size(self) -> int:
         """The room that the user's side needs."""
-        texts = fitting.trimmed_texts(*self._users, self._cut_now(is_tight=False))
-        return fitting.total(texts) + self._frame_size + agents_side.size(self._tail) if texts else 0
+        texts = users_side.trimmed_texts(*self._users, self._cut_now(is_tight=False))
+        return users_side.total(texts) + self._frame_size + agents_side.size(self._tail) if texts else 0
 
     def least_size(self, floor: int) -> int:
         """The room that is held back for the request, and for the tail if there is one."""
-        request = fitting.total(fitting.trimmed_texts([], self._users[1], ())) + self._frame_size
+        request = users_side.total(users_side.trimmed_texts([], self._users[1], ())) + self._frame_size
         return min(request + agents_side.size(self._tail), floor * _TAIL_FLOORS if self.has_tail else floor)
 
     def fit(self, room: int) -> Fit:
         room -= self._frame_size
         earlier, request = self._users
-        texts = fitting.trimmed_texts(earlier, request, self._cut_now(is_tight=False))
-        if fitting.total(texts) > room or fitting.total(texts) + agents_side.size(self._notes.values()) > room:
-            texts = fitting.trimmed_texts(earlier, request, self._cut_now(is_tight=True), is_tight=True)
+        texts = users_side.trimmed_texts(earlier, request, self._cut_now(is_tight=False))
+        if users_side.total(texts) > room or users_side.total(texts) + agents_side.size(self._notes.values()) > room:
+            texts = users_side.trimmed_texts(earlier, request, self._cut_now(is_tight=True), is_tight=True)
         for_user = room - min(agents_side.size(self._tail), room // _TAIL_SHARE)
-        if fitting.total(texts) > for_user:
-            texts = fitting.chosen_texts(texts, request, for_user, self._elsewhere)
+        if users_side.total(texts) > for_user:
+            texts = users_side.chosen_texts(texts, request, for_user, self._elsewhere)
             spoken = self._tail
         else:
             spoken = list(self._notes.values())
-        notes = agents_side.fit(spoken, room - fitting.total(texts))
+        notes = agents_side.fit(spoken, room - users_side.total(texts))
         fit = self._written(texts, notes)
         self._say_what_is_left_out(fit, texts, notes)
         return fit
@@ -115,7 +114,7 @@ class Dialogue:
         notes = {}
         for message in self._messages:
             if message not in self._essential:
-                text = fitting.start_of(message.text) if message in self._elsewhere else message.text
+                text = users_side.start_of(message.text) if message in self._elsewhere else message.text
                 notes[message] = Note(message, text, self._agent, is_current=message in self.sorted.current)
         spoken = [message for message in self._messages if is_users(message) or message.role == ev.REPLY]
         for reply, answer in zip(spoken, spoken[1:]):
@@ -123,7 +122,7 @@ class Dialogue:
                 continue
             is_quoted = self._reply_quoted_by(answer) is reply
             notes[reply].is_favoured = is_quoted or len(answer.text) <= _SHORT_ANSWER
-            notes[reply].quote_size = len(lines.label_of(answer)) if is_quoted and answer in self._essential else 0
+            notes[reply].quote_size = len(page.label_of(answer)) if is_quoted and answer in self._essential else 0
         for reply in [message for message in spoken if message.role == ev.REPLY][-1:]:
             notes[reply].is_favoured = True
         return notes
@@ -153,13 +152,13 @@ class Dialogue:
         for message in self._messages:
             needs_quote = self._reply_quoted_by(message) not in whole
             if message in texts:
-                line = lines.users_line(message, texts[message], needs_quote)
+                line = page.users_line(message, texts[message], needs_quote)
             elif message not in notes:
                 continue
             elif needs_quote or message not in whole:
                 line = notes[message]
             else:
-                line = lines.users_line(message, message.text, with_label=False)
+                line = page.users_line(message, message.text, with_label=False)
             (request if message in self.sorted.current else earlier).append(line)
             fit.parts[key_of(message)] = texts.get(message, line)
         task = self.sorted.task

@@ -1,4 +1,4 @@
-"""Judges whether a sentence is an instruction, for the brief, `show` and `learn`.
+"""Judges whether a sentence is a lasting instruction, for the brief, `show` and `learn`.
 
 It looks words up in sets, because the hook judges hundreds of messages and compiling patterns would take longer.
 A bare "not" is no sign: bug reports have more of them than rules do.
@@ -6,22 +6,55 @@ A bare "not" is no sign: bug reports have more of them than rules do.
 
 from __future__ import annotations
 
+import re
+
 from compactkit.core.words import CLAUSE_MARK, binds_in_another_language, words_and_commas
+
+Span = tuple[int, int]
+# The full stop of "e.g." or of a list's "1." ends nothing.
+_END = re.compile(r"[.!?\n](?:(?<=\n)|(?=\s)(?<!\.\w\.)(?<!^\d\.)(?<!^\d\d\.))", re.MULTILINE)
+_OTHER_ENDS = dict.fromkeys(map(ord, "。！？।"), "\n")
+"""These are searched for as line ends, because a pattern with them in it is slow to compile."""
 
 NO_INSTRUCTION = 0
 LIKELY = 1
 """An order, a wish or a correction, which may be about one job only."""
 FIRM = 2
 """It says that it holds for good, as "never" and "from now on" do."""
+_LEAD_INS = frozenset(", please pls also and but so just then ok okay note remember btw yes".split())
+"""The words after which an imperative can begin."""
+_SUBJECTS = frozenset("you we i let's should must".split())
+_LONGEST_PHRASE = 4
+_NO_ORDER_AFTER_DONT = frozenset("worry know think see get understand bother have care mind remember".split())
+_NO_ORDER_AFTER_NEVER = frozenset("mind on in at with the a an true false get see".split())
+_NO_BAN_AFTER_NO = frozenset("changes errors problems worries results thanks logs it it's this that's i".split())
+_PRONOUNS = frozenset("it that this".split())
+_LONGEST_BAN = 6
+"""Words in a ban without a verb, such as "no emojis in commit messages"."""
+_SHORT_VERB = 5
+"""A verb of up to this many letters is not a past or an -ing form, whatever its ending: "embed", "bring"."""
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """Each line, or each sentence in it."""
+    searched = text if text.isascii() else text.translate(_OTHER_ENDS)
+    spans = []
+    start = 0
+    for end in [*(match.end() for match in _END.finditer(searched)), len(text)]:
+        length = len(text[start:end].rstrip())
+        if length:
+            spans.append((start, start + length))
+        start = end
+    return spans
+
+
+def sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
 
 
 def _phrases(text: str) -> frozenset[str]:
     return frozenset(" ".join(phrase.split()) for phrase in text.split("|"))
 
-
-_LEAD_INS = frozenset(", please pls also and but so just then ok okay note remember btw yes".split())
-"""The words after which an imperative can begin."""
-_SUBJECTS = frozenset("you we i let's should must".split())
 
 _FIRM_PHRASES = _phrases(
     """from now on | going forward | in future | in the future , | off limits | under no | hands off | must not
@@ -50,19 +83,9 @@ _ORDERS = _phrases(
     | no more | no new | let's not | let's keep | let's use | let's go with | let's go for | let's call"""
 )
 """These count only at the start of a clause."""
-_LONGEST_PHRASE = 4
 _PHRASE_STARTS = frozenset(phrase.partition(" ")[0] for phrase in _FIRM_PHRASES | _LIKELY_PHRASES | _ORDERS)
 _SIGNS = _PHRASE_STARTS | {"never", "always", "don't", "must", "stop", "no"}
-
-_NO_ORDER_AFTER_DONT = frozenset("worry know think see get understand bother have care mind remember".split())
-_NO_ORDER_AFTER_NEVER = frozenset("mind on in at with the a an true false get see".split())
 _GUESS_AFTER_MUST = _phrases("be the | be a | be an | be some | be something | have been | have missed")
-_NO_BAN_AFTER_NO = frozenset("changes errors problems worries results thanks logs it it's this that's i".split())
-_PRONOUNS = frozenset("it that this".split())
-_LONGEST_BAN = 6
-"""Words in a ban without a verb, such as "no emojis in commit messages"."""
-_SHORT_VERB = 5
-"""A verb of up to this many letters is not a past or an -ing form, whatever its ending: "embed", "bring"."""
 
 
 def strength(sentence: str) -> int:

@@ -1,12 +1,25 @@
-"""Shares one budget among the sections of a brief or a handoff note, and sets them out as a page."""
+"""Fills the sections of a brief or a handoff note from one budget, and sets them out as a page."""
 
 from __future__ import annotations
 
-from compactkit.core.brief import sections
+import re
+
+from compactkit.core.brief import users_side
 from compactkit.core.brief.dialogue import Dialogue
-from compactkit.core.brief.fit import Fit
+from compactkit.core.brief.page import Fit, as_block, indented
 from compactkit.core.brief.work import WorkState
-from compactkit.core.project import Rules
+from compactkit.core.project import RULES_SEPARATOR, Rules
+from compactkit.core.text import counted, first_lines
+from compactkit.core.words import Fences
+
+RULES = "## The user's rules\n"
+PINS = "## Pinned by the user\n"
+GOAL = "## The user's goal, set with /goal and not yet met\n"
+PLAN = (
+    "## The last plan that the user approved\n"
+    "These are the agent's words, not the user's. Skip the steps that are done.\n"
+)
+WORK = "## State of the work\n"
 
 _BREAK = "\n\n"
 _LEFT_OUT_ROOM = 200
@@ -16,7 +29,69 @@ _FLOOR_SHARE = 8
 """The request and the state of the work can each count on an eighth of the room, whatever is filled before them."""
 _DIALOGUE = ""
 """It writes its own headings."""
-_PAGE_ORDER = (sections.RULES, sections.PINS, sections.GOAL, sections.PLAN, _DIALOGUE, sections.WORK)
+_PAGE_ORDER = (RULES, PINS, GOAL, PLAN, _DIALOGUE, WORK)
+
+
+def fit_rules(merged: Rules, room: int) -> Fit:
+    """The user's personal rules get room first, so that a repository's cannot crowd them out."""
+    kept = dict(merged.files)
+    fit = Fit("")
+    if len(merged.text) > room:
+        for name in sorted(kept, key=lambda name: not merged.is_personal(name)):
+            kept[name] = first_lines(kept[name], room)
+            room -= len(kept[name]) + len(RULES_SEPARATOR)
+            if kept[name] != merged.files[name]:
+                fit.lacking(f"{'the end of ' if kept[name] else ''}{name} (read it)")
+                fit.cuts_personal_rules |= merged.is_personal(name)
+    fit.text = RULES_SEPARATOR.join(filter(None, kept.values()))
+    return fit.holding(_count_rules(fit.text), "rule")
+
+
+def _count_rules(text: str) -> int:
+    """Each list item and each paragraph is one. Headings, code and indented lines belong to another."""
+    number, is_new_block = 0, True
+    fences = Fences()
+    for line in text.split("\n"):
+        if fences.read(line):
+            continue
+        if not line.strip() or line.startswith("#"):
+            is_new_block = True
+        else:
+            is_item = bool(re.match(r"(?:[-*+]|\d+[.)])\s", line))
+            opens_a_paragraph = is_new_block and not line[0].isspace() and not line.rstrip().endswith(":")
+            if is_item or opens_a_paragraph:
+                number += 1
+            is_new_block = False
+    return number or int(bool(text))
+
+
+def fit_pins(texts: list[str], room: int) -> Fit:
+    """The newest that fit whole. One that is too long costs no other its place, and then gets the room that is left."""
+    lines = {text: f"- {indented(text)}" for text in texts}
+    kept = {}
+    for text in reversed(texts):
+        if len(lines[text]) < room:
+            kept[text] = lines[text]
+            room -= len(lines[text]) + len("\n")
+    too_long = [text for text in texts if text not in kept]
+    if too_long and (part := users_side.shorten(too_long[-1], room - len("- "))):
+        kept[too_long[-1]] = f"- {indented(part)}"
+    fit = Fit("\n".join(kept[text] for text in texts if text in kept)).holding(len(kept), "pin")
+    if too_long:
+        fit.lacking(f"all or part of {counted(len(too_long), 'pin')}")
+        fit.cuts_personal_rules = True
+    return fit
+
+
+def fit_goal(text: str, room: int) -> Fit:
+    part = users_side.shorten(text, room)
+    return Fit(as_block(part)).omitting(part != text, "part of the goal")
+
+
+def fit_plan(text: str, room: int) -> Fit:
+    block = as_block(text)
+    part = first_lines(block, room)
+    return Fit(part).omitting(part != block, "the end of the plan")
 
 
 class Content:
@@ -59,7 +134,7 @@ def lay_out(content: Content, budget: int, *, opening: str, closing: str) -> Fit
 def _share(content: Content, room: int) -> dict[str, Fit]:
     """The pins and the rules get room first, then the user's words, the plan and the files, and last the agent's."""
     dialogue, floor = content.dialogue, room // _FLOOR_SHARE
-    for_work = len(content.work.fit(floor, floor).text) + len(sections.WORK) + len(_BREAK)
+    for_work = len(content.work.fit(floor, floor).text) + len(WORK) + len(_BREAK)
     reserved = for_work + dialogue.least_size(floor)
     for_user = dialogue.users_size()
     fits: dict[str, Fit] = {}
@@ -70,13 +145,13 @@ def _share(content: Content, room: int) -> dict[str, Fit]:
     def fill(heading: str, fit: Fit) -> None:
         fits[heading] = Fit("") if heading in content.already_sent else fit
 
-    for_pins = left() - reserved - len(sections.PINS)
+    for_pins = left() - reserved - len(PINS)
     # Unlike the rules, pins stand in no instruction file.
-    fill(sections.PINS, sections.pins(content.pins, max(for_pins // 2, for_pins - len(content.rules.text))))
-    fill(sections.RULES, sections.rules(content.rules, left() - reserved - len(sections.RULES)))
-    fill(sections.GOAL, sections.goal(dialogue.sorted.goal, (left() - reserved) // 2))
+    fill(PINS, fit_pins(content.pins, max(for_pins // 2, for_pins - len(content.rules.text))))
+    fill(RULES, fit_rules(content.rules, left() - reserved - len(RULES)))
+    fill(GOAL, fit_goal(dialogue.sorted.goal, (left() - reserved) // 2))
     for_plan = max(min(floor, left() - reserved), (left() - for_work - for_user) // 2)
-    fill(sections.PLAN, sections.plan(content.plan, for_plan - len(sections.PLAN)))
-    fill(sections.WORK, content.work.fit(max(floor, left() - for_user - len(sections.WORK + _BREAK)), floor))
+    fill(PLAN, fit_plan(content.plan, for_plan - len(PLAN)))
+    fill(WORK, content.work.fit(max(floor, left() - for_user - len(WORK + _BREAK)), floor))
     fits[_DIALOGUE] = dialogue.fit(left())
     return fits

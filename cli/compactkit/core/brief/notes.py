@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from compactkit.core.brief import sections
-from compactkit.core.brief.lines import AGENT, INDENT, USER
+from compactkit.core.brief import layout
+from compactkit.core.brief.page import AGENT, INDENT, USER
 from compactkit.core.events import COMMAND, PROMPT, REMARK, Message
 
 TITLE = "# Handoff from a "
@@ -17,9 +17,9 @@ def words_in(note: str) -> Iterator[Message]:
     if not note.startswith(TITLE):
         return
     for section in re.split(r"\n\n(?=## |Left out: )", note):
-        if section.startswith(sections.PINS):
-            yield Message(PROMPT, re.sub(r"(?m)^- ", "pin: ", section[len(sections.PINS) :]))
-        elif not section.startswith(sections.RULES):
+        if section.startswith(layout.PINS):
+            yield Message(PROMPT, re.sub(r"(?m)^- ", "pin: ", section[len(layout.PINS) :]))
+        elif not section.startswith(layout.RULES):
             for speaker, text in re.findall(rf"(?m)^({USER}|{AGENT}(?=:)):? (.*(?:\n{INDENT}.*)*)", section):
                 message = Message(PROMPT if speaker == USER else REMARK, text.replace(f"\n{INDENT}", "\n"), _ABOUT)
                 message.may_pin = False  # the note's pins have a section of their own

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from compactkit.core.brief import pins
-from compactkit.core.brief.fit import Fit
+from compactkit.core.brief.page import Fit
 from compactkit.core.text import counted, one_line, printable
 
 _PREFIX = "compactkit: "

@@ -11,9 +11,9 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from compactkit.core.brief import judge
-from compactkit.core.brief.fitting import MOST_LONG_MESSAGES
-from compactkit.core.brief.lines import GAP, users_size
-from compactkit.core.brief.sentences import sentences
+from compactkit.core.brief.judge import sentences
+from compactkit.core.brief.page import GAP, users_size
+from compactkit.core.brief.users_side import MOST_LONG_MESSAGES
 from compactkit.core.dialogue import wording
 from compactkit.core.events import Message
 from compactkit.core.words import may_negate, words_of
@@ -93,6 +93,6 @@ def _restore(chosen: dict[Message, str], texts: dict[Message, str], room: int) -
 
 @lru_cache(maxsize=MOST_LONG_MESSAGES)  # a page may be laid out several times
 def gist_of(text: str) -> str:
-    from compactkit.core.brief import excerpt  # its patterns take time to compile
+    from compactkit.core.brief import excerpt
 
     return excerpt.gist(text, _GIST)

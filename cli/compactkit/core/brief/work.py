@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from compactkit.core import platform, repository
-from compactkit.core.brief.fit import Fit
-from compactkit.core.brief.lines import as_block
+from compactkit.core.brief.page import Fit, as_block
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT
 from compactkit.core.git import Git

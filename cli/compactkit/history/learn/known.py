@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from compactkit.core.brief.sentences import sentences
+from compactkit.core.brief.judge import sentences
 from compactkit.core.project import clean_rules
 from compactkit.history import instructions
 from compactkit.history.learn.habits import Phrase, clauses, phrases

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
-from compactkit.core.brief.sentences import sentences
+from compactkit.core.brief.judge import sentences
 from compactkit.core.conversation import Conversation
 from compactkit.core.errors import UserError
 from compactkit.core.events import REPLY, Message

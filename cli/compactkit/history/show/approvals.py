@@ -5,8 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from compactkit.core.brief.judge import is_question
-from compactkit.core.brief.sentences import sentences
+from compactkit.core.brief.judge import is_question, sentences
 from compactkit.core.dialogue.quote import plan_title, quote_of
 from compactkit.core.events import PLAN, TASK, Message
 from compactkit.core.text import one_line

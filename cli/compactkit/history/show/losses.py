@@ -11,10 +11,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from compactkit.core.brief.judge import is_question
-from compactkit.core.brief.lines import GAP
+from compactkit.core.brief.judge import is_question, sentences
+from compactkit.core.brief.page import GAP
 from compactkit.core.brief.pins import PINNED, UNPINNED, Pins
-from compactkit.core.brief.sentences import sentences
 from compactkit.core.events import COMMAND, PLAN, TASK, Compaction, Message
 from compactkit.core.text import flattened
 from compactkit.core.words import words_of

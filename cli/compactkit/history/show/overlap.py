@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from compactkit.core.brief.sentences import sentences
+from compactkit.core.brief.judge import sentences
 from compactkit.core.words import PROHIBITIONS
 from compactkit.history import instructions
 from compactkit.history.terms import meaning

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from compactkit.core.brief import fitting, judge
-from compactkit.core.brief.lines import GAP
-from compactkit.core.brief.passages import passages_of
-from compactkit.core.brief.prose import PROSE
-from compactkit.core.brief.sentences import sentences
+from compactkit.core.brief import judge, users_side
+from compactkit.core.brief.excerpt import PROSE, passages_of
+from compactkit.core.brief.judge import sentences
+from compactkit.core.brief.page import GAP
 from compactkit.core.dialogue import wording
 from compactkit.core.dialogue.quote import quote_of
 from compactkit.core.events import Message
@@ -114,7 +113,7 @@ def _statements(message: Message, is_pin: bool) -> list[Statement]:
 
 
 def _sentences_of(message: Message) -> Iterator[Statement]:
-    trimmed = fitting.trimmed_texts([message], request=(), elsewhere=())[message]
+    trimmed = users_side.trimmed_texts([message], request=(), elsewhere=())[message]
     for passage in passages_of(trimmed, MAX_CHARACTERS):
         if passage.kind != PROSE and len(message.text) > SHORT:
             continue

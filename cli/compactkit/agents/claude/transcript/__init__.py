@@ -13,7 +13,6 @@ from compactkit.agents.claude.transcript.prefilter import BOUNDARY_OPENING, Pref
 from compactkit.agents.claude.transcript.tools import SUBAGENT_TOOLS, Commands, Tools
 from compactkit.agents.claude.usage import last_step
 from compactkit.core import events as ev
-from compactkit.core import forks
 from compactkit.core.events import Event, Rewound, TurnEnd
 from compactkit.core.jsonl import Log, Row, call_text, count, mapping, mappings, nested, string, text_of, total
 
@@ -154,7 +153,7 @@ class _Reader:
 
     def _last_request(self) -> Iterator[ev.Usage]:
         """The other requests were skipped. This one tells how large the session has grown."""
-        from compactkit.core.log_end import last_rows  # the hook never needs it
+        from compactkit.core.jsonl import last_rows
 
         is_subagents_log = bool(self.start and self.start.owner)
         for row in last_rows(self.log, (b'"usage"',), _END_BYTES):
@@ -193,7 +192,7 @@ class _Reader:
             self.start = self.log.stamp(_start(row, self.log.path), row.get("timestamp"))
             self.prefilter.is_subagents_log = bool(self.start.owner)
             events.append(self.start)
-            if row.get("subtype") == "compact_boundary" and self.wants_words and self.depth < forks.MAX_DEPTH:
+            if row.get("subtype") == "compact_boundary" and self.wants_words and self.depth < ev.MAX_FORK_DEPTH:
                 self.forked_at = string(row.get("uuid"))
         return events + self._inherited(row) if self.forked_at else events
 
@@ -208,7 +207,7 @@ class _Reader:
         if not parent or parent == row.get("sessionId") or not os.path.isfile(path):
             return []
         reader = _Reader(self.log.sibling(path), self.want, end=forked_at, depth=self.depth + 1)
-        events = list(forks.inherited(reader.events(), path))
+        events = list(ev.inherited(reader.events(), path))
         return events if reader.reached_end else []
 
     def _sizes(self, row: Row, subagent: str | None) -> list[ev.Event]:

@@ -10,7 +10,6 @@ from compactkit.agents.codex.transcript import messages
 from compactkit.agents.codex.transcript.messages import TURN_ENDS, Goals, Messages, Turns, additions_in, trigger_of
 from compactkit.agents.codex.transcript.tools import CALLS, Runs, Tools
 from compactkit.core import events as ev
-from compactkit.core import forks
 from compactkit.core.jsonl import Log, Row, count, mapping, nested, string, text_of, total
 
 _MESSAGES = ("user_message", "agent_message", "UserMessage", "AgentMessage", "Plan")
@@ -232,7 +231,7 @@ class _Reader:
         self.first_own_ordinal = count(meta.get("subagent_history_start_ordinal")) or 0
         self.messages.in_subagent = bool(start.owner)
         yield self.log.stamp(start, row.get("timestamp"))
-        if self.wants_words and not start.owner and self.depth < forks.MAX_DEPTH:
+        if self.wants_words and not start.owner and self.depth < ev.MAX_FORK_DEPTH:
             yield from self._inherited(mapping(meta.get("history_base")))
 
     def _inherited(self, base: Row) -> Iterator[ev.Event]:
@@ -242,7 +241,7 @@ class _Reader:
             return
         forked_at = count(base.get("end_ordinal_exclusive"))
         parent = _Reader(self.log.sibling(path), self.want, forked_at, self.depth + 1)
-        yield from forks.inherited(parent.events(), path)
+        yield from ev.inherited(parent.events(), path)
         self.messages.continue_from(parent.messages)
 
 

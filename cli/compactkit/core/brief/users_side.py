@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from compactkit.core.brief.lines import GAP, as_block, users_size
+from compactkit.core.brief.page import GAP, as_block, users_size
 from compactkit.core.events import Message
 from compactkit.core.text import flattened
 
@@ -141,6 +141,6 @@ def _fair_share(texts: Collection[str]) -> int:
 def _trim(text: str, allowance: Allowance, most_read: int) -> str:
     if len(text) <= allowance.whole:
         return text
-    from compactkit.core.brief import pastes
+    from compactkit.core.brief import excerpt
 
-    return pastes.trimmed(text, allowance, most_read)
+    return excerpt.without_pastes(text, allowance, most_read)
