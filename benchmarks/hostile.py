@@ -15,7 +15,7 @@ import tracemalloc
 
 from benchmarks import learn_growth
 from compactkit.agents.claude.transcript import read
-from compactkit.core.brief import excerpt, rank, users_side
+from compactkit.core.brief import excerpt, users_side
 from compactkit.core.brief.dialogue import Dialogue
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT, Message
@@ -49,7 +49,7 @@ def mask_fully(text):
 
 def fit_afresh(prompts):
     excerpt.without_pastes.cache_clear()
-    rank.gist_of.cache_clear()
+    excerpt.gist.cache_clear()
     users_side._without_templates.cache_clear()
     Dialogue(Conversation(Message(PROMPT, prompt) for prompt in prompts)).fit(ROOM)
 

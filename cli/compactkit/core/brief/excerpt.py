@@ -10,7 +10,6 @@ from itertools import groupby
 from compactkit.core.brief import judge
 from compactkit.core.brief.judge import sentence_spans, sentences
 from compactkit.core.brief.page import GAP
-from compactkit.core.brief.users_side import MOST_LONG_MESSAGES, Allowance
 from compactkit.core.runs import reports_an_error
 from compactkit.core.words import is_negation, may_negate, without_code, words_and_commas
 
@@ -59,6 +58,7 @@ _OUTPUT_SHARE = 0.2
 _SHORT_BLOCK = 120
 """A block up to this long, such as a command or a path, is part of the prose around it."""
 _MOST_PROSE = 24_000
+_CACHED_TEXTS = 1_000
 
 
 def kind_of(line: str) -> str:
@@ -298,6 +298,7 @@ def shortened(text: str, room: int, most_read: int) -> str:
     return excerpt.render()
 
 
+@lru_cache(maxsize=_CACHED_TEXTS)
 def gist(text: str, room: int) -> str:
     """Its opening and its instructions."""
     passages = passages_of(text, len(text))
@@ -311,20 +312,20 @@ def gist(text: str, room: int) -> str:
     return excerpt.render()
 
 
-@lru_cache(maxsize=3 * MOST_LONG_MESSAGES)  # a page is laid out several times
-def without_pastes(text: str, allowance: Allowance, most_read: int) -> str:
+@lru_cache(maxsize=_CACHED_TEXTS)  # a page is laid out several times
+def without_pastes(text: str, most_output: int, most_code: int, most_read: int) -> str:
     passages = passages_of(text, most_read)
     runs = [list(run) for is_prose, run in groupby(passages, lambda passage: passage.kind == PROSE) if not is_prose]
     output = {passage for run in runs if _is_output(run) for passage in run}
     code = {passage for run in runs if _size(run) > _SHORT_BLOCK for passage in run} - output
-    bulk = output if _size(list(code)) <= allowance.code else output | code
+    bulk = output if _size(list(code)) <= most_code else output | code
     typed = [passage for passage in passages if passage not in bulk]
-    if len(text) <= most_read and _size(list(bulk)) <= allowance.output and _size(typed) <= _MOST_PROSE:
+    if len(text) <= most_read and _size(list(bulk)) <= most_output and _size(typed) <= _MOST_PROSE:
         return text
 
     excerpt = Excerpt(text)
     excerpt.add_words(typed, _MOST_PROSE)
-    excerpt.add_sample([passage for passage in passages if passage in bulk], allowance.output)
+    excerpt.add_sample([passage for passage in passages if passage in bulk], most_output)
     shorter = excerpt.render()
     return shorter if 0 < len(shorter) < len(text) else text
 

@@ -8,12 +8,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
-from functools import lru_cache
 
 from compactkit.core.brief import judge
 from compactkit.core.brief.judge import sentences
 from compactkit.core.brief.page import GAP, users_size
-from compactkit.core.brief.users_side import MOST_LONG_MESSAGES
 from compactkit.core.dialogue import wording
 from compactkit.core.events import Message
 from compactkit.core.words import may_negate, words_of
@@ -29,7 +27,7 @@ _MOST_MENTIONS = 3
 class _Candidate:
     def __init__(self, message: Message, text: str) -> None:
         self.message = message
-        self.text = gist_of(text) if len(message.text) > _GIST else text
+        self.text = _gist_of(text) if len(message.text) > _GIST else text
         self.cost = users_size(message, self.text)
         self.rank = self._kind(), -self.cost
         """The lowest is left out first."""
@@ -91,8 +89,7 @@ def _restore(chosen: dict[Message, str], texts: dict[Message, str], room: int) -
             room -= costs[message]
 
 
-@lru_cache(maxsize=MOST_LONG_MESSAGES)  # a page may be laid out several times
-def gist_of(text: str) -> str:
+def _gist_of(text: str) -> str:
     from compactkit.core.brief import excerpt
 
     return excerpt.gist(text, _GIST)

@@ -14,7 +14,7 @@ from compactkit.core.events import Message
 from compactkit.core.text import flattened
 
 _MOST_MESSAGES = 5_000
-MOST_LONG_MESSAGES = 300
+_MOST_LONG_MESSAGES = 300
 """Beyond either count, the messages in the middle of the session are left out unread."""
 _MOST_READ = 600_000
 """Characters that are read of all long messages together. This bounds the time that pastes take."""
@@ -54,7 +54,7 @@ def trimmed_texts(
     """Each text without templates and with its pastes trimmed. Of those in `elsewhere` only the start is needed."""
     messages = [*earlier, *request]
     long = [message for message in messages if len(message.text) > _HISTORY.whole and message not in elsewhere]
-    unread = {*_middle(messages, _MOST_MESSAGES), *_middle(long, MOST_LONG_MESSAGES)}
+    unread = {*_middle(messages, _MOST_MESSAGES), *_middle(long, _MOST_LONG_MESSAGES)}
     long = [message for message in long if message not in unread]
     own_words = dict(zip(long, _without_templates(tuple(message.text for message in long))))
     most_read = _fair_share(own_words.values())
@@ -143,4 +143,4 @@ def _trim(text: str, allowance: Allowance, most_read: int) -> str:
         return text
     from compactkit.core.brief import excerpt
 
-    return excerpt.without_pastes(text, allowance, most_read)
+    return excerpt.without_pastes(text, allowance.output, allowance.code, most_read)
