@@ -82,7 +82,7 @@ def test_mypy_fails_when_respond_is_renamed_missing_or_mistyped(copy):
         result = mypy()
         assert result.returncode == 1
         assert "agents/newcomer/__init__.py" in result.stdout
-        assert "respond" in result.stdout
+        assert "HookPart" in result.stdout
 
 
 def without(part):
