@@ -28,11 +28,11 @@ from tests.support.tmux import private_server
 
 @pytest.fixture
 def copy(tmp_path):
-    """A copy of the product, with Cursor's package and launcher file added again as the agent `newcomer`."""
+    """A copy of the product, with Cursor's package added again as the agent `newcomer`."""
     copy = tmp_path / "copy"
     for folder in ("cli", "hooks", "skills", "subagents", "templates"):
         shutil.copytree(CHECKOUT / folder, copy / folder)
-    for path in list(copy.glob("cli/compactkit/agents/cursor/*.py")):
+    for path in copy.glob("cli/compactkit/agents/cursor/*.py"):
         name = str(path.relative_to(copy))
         write(copy / name.replace("cursor", "newcomer"), path.read_text().replace("cursor", "newcomer"))
     replace_in(copy / "cli/compactkit/agents/registry.py", '    "pi",\n', '    "pi",\n    "newcomer",\n')
@@ -46,7 +46,7 @@ def replace_in(path, old, new):
 
 
 @pytest.mark.slow
-def test_a_new_agent_is_one_package_one_launcher_file_and_one_registry_line(repo, copy):
+def test_a_new_agent_is_one_package_and_one_registry_line(repo, copy):
     def run(*command, stdin=""):
         env = {**os.environ, "PYTHONPATH": str(copy / "cli")}
         return subprocess.run(command, input=stdin, env=env, check=True, capture_output=True, text=True).stdout

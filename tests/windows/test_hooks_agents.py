@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from compactkit.agents.codex.cap import LIMIT_KEY
 from tests.doctor.test_real_agents import codex_hooks
 from tests.e2e.scenario import PIN, RULE, assert_restored, compact_once, copy_of_checkout, the_brief
 from tests.support.powershell import AGENTS, PWSH, PWSH_ENV, as_on_windows, needs_powershell
@@ -92,5 +93,7 @@ def test_codex_keeps_its_trust_when_the_windows_commands_are_added(repo, real_ag
         kit("sync")
         assert "commandWindows" in (repo / ".codex/hooks.json").read_text()
         assert len(before) >= 3
+        # Lifting the limit does cost a new grant of trust, and `sync` says so.
+        rewrite_hooks(repo / ".codex/hooks.json", lambda hook: {key: hook[key] for key in hook if key != LIMIT_KEY})
         after = {hook["key"]: hook["currentHash"] for hook in codex_hooks(agent)}
         assert before.items() <= after.items()
