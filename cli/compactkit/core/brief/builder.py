@@ -26,6 +26,7 @@ _PINS_FRAMING = (
 )
 _MISSING_PINS = "Other pins did not fit here. Say so in your answer."
 _RETRY_MARGIN = 20
+_REFINEMENTS = 4
 
 
 class AgentLimits:
@@ -102,9 +103,18 @@ def pins_for_subagent(pins: list[str], cap: int, size: Callable[[str], int]) -> 
 
 def _within(page_of: Callable[[int], Fit], budget: int, cap: int, size: Callable[[str], int]) -> Fit:
     """Pages are laid out in characters, of which one may take several of the cap's units."""
-    budget = min(budget, cap)
-    while True:
-        page = page_of(budget)
-        if size(page.text) <= cap:
-            return page
+    budget = too_large = min(budget, cap)
+    page = page_of(budget)
+    while size(page.text) > cap:
+        too_large = budget
         budget = len(page.text) * cap // size(page.text) - _RETRY_MARGIN
+        page = page_of(budget)
+    # That estimate falls short where the framing is narrow and the user's characters are wide.
+    for _ in range(_REFINEMENTS if too_large > budget else 0):
+        middle = (budget + too_large) // 2
+        larger = page_of(middle)
+        if size(larger.text) <= cap:
+            page, budget = larger, middle
+        else:
+            too_large = middle
+    return page
