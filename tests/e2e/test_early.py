@@ -223,7 +223,7 @@ def test_the_agent_asks_for_itself_in_a_worktree_and_its_focus_is_not_the_users_
     (log,) = Path.home().glob(".claude/projects/*/*.jsonl")
     brief = kit("brief", log).stdout
     assert TYPED in brief
-    assert FOCUS not in brief
+    assert [line.partition(":")[0] for line in brief.split("\n") if FOCUS in line] == ["You ran"]
     assert "/compact " not in brief
 
 

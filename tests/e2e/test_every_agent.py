@@ -134,6 +134,6 @@ def test_a_lettered_choice_and_a_refusal_survive_three_compactions(protected, na
     requests = agent.model.after_compactions()
     assert len(requests) == 3
     brief = the_brief(requests[-1])
-    assert "(you asked: “B. SQLite file, no new service … Which store do you want?”) B\n" in brief
-    assert "still has rows. Really drop it?”) no, keep it" in brief
-    assert "Postgres" not in requests[-1].text
+    assert "Which store do you want?\nUser: B\n" in brief
+    assert "still has rows. Really drop it?\nUser: no, keep it" in brief
+    assert requests[-1].text.count("Postgres") == 1

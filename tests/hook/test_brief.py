@@ -110,7 +110,7 @@ def test_huge_rules_and_a_huge_request_leave_each_part_its_floor():
 def test_the_cap_is_kept_in_the_agents_own_unit():
     configure("budget: 50000")
     text = brief_of(ClaudeLog().chat(*(f"Note {n} " + "🙂" * 90 for n in range(300))))
-    assert 8_500 < len(text.encode("utf-16-le")) // 2 <= 10_000
+    assert 9_000 < len(text.encode("utf-16-le")) // 2 <= 10_000
 
 
 @given(
@@ -270,7 +270,8 @@ def test_the_count_of_changed_files_is_true_however_long_the_list(repo):
     git("commit", "-m", "Set up")
     for number in range(6_000):
         (repo / f"{number:0>200}").touch()
-    assert "and 5,970 more" in brief_of(ClaudeLog().chat("Hello there."))
+    changed = brief_of(ClaudeLog().chat("Hello there.")).partition("Changed files: ")[2].partition("\n")[0]
+    assert changed.endswith(f"and {6_000 - changed.count('??'):,} more")
 
 
 def test_the_brief_says_when_the_log_was_missing():

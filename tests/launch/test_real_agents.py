@@ -224,7 +224,7 @@ def test_a_handoff_from_claude_is_in_the_first_request(api, start, tmux, home, r
     assert log.read_bytes() == before
     brief = until(lambda: "my next request" in (shown := kit("brief").stdout) and shown)
     # The other two keep the note in every request. Only the user's words in it may go on, and never as a request.
-    assert (f"- (in an earlier session) {said}" in brief) == (name in ("copilot", "gemini"))
+    assert (f"User (in an earlier session): {said}" in brief) == (name in ("copilot", "gemini"))
     assert "Handoff from" not in brief
     assert [path.name for path in repo.iterdir()] == [".git"]
 
