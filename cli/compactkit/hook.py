@@ -60,7 +60,7 @@ def _root(gate: Gate, scope: str, folder: str) -> str:
 
     if scope == "team":
         return os.path.dirname(os.path.realpath(folder))
-    return find_root(os.path.realpath(os.environ.get(gate.project_variable) or os.getcwd()))
+    return find_root(os.path.realpath(gate.project()))
 
 
 def _team_has_hook(gate: Gate, root: str) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
     from compactkit.core.jsonl import Row
@@ -15,6 +17,8 @@ class Gate:
 
     project_variable = ""
     """The variable in which the agent names the project's folder, if that is not the hook's working folder."""
+    project_key = ""
+    """The key under which its input lists the project's folders, if its global hooks run somewhere else."""
     team_hooks_file = ""
     """The file with the team's hook, for an agent that needs a personal hook in its place on Windows."""
     needs_sh = False
@@ -37,6 +41,13 @@ class Gate:
     def field(self, name: str) -> str:
         value = self.payload.get(name)
         return value if isinstance(value, str) else ""
+
+    def project(self) -> str:
+        """The folder that the agent works in."""
+        folders = self.payload.get(self.project_key)
+        if isinstance(folders, list) and folders and isinstance(folders[0], str):
+            return folders[0]
+        return os.environ.get(self.project_variable) or os.getcwd()
 
     def may_hold_pin_line(self) -> bool:
         """True wherever core/brief/pins.py may find a line in the prompt."""

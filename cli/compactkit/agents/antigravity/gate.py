@@ -15,6 +15,7 @@ _OPENING_CHECKPOINT = rb'"content": *"\{\{ CHECKPOINT 0 \}\}'
 
 class AntigravityGate(Gate):
     needs_sh = True
+    project_key = "workspacePaths"
 
     def admits(self) -> bool:
         log = self.field("transcriptPath")

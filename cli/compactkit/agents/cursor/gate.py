@@ -7,6 +7,8 @@ from compactkit.core.gate import Gate
 
 class CursorGate(Gate):
     needs_sh = True
+    project_variable = "CURSOR_PROJECT_DIR"
+    project_key = "workspace_roots"
 
     def admits(self) -> bool:
         session = self.field("conversation_id")
