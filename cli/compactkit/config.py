@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from compactkit.agents.common.window import refuse_unless_taken
 from compactkit.agents.registry import agent_named, having
 from compactkit.core.errors import UserError, with_file
-from compactkit.core.project import DEFAULT_BUDGET, FOLDER, is_inside
+from compactkit.core.project import DEFAULT_BUDGET, FOLDER, is_inside, options_checksum
 from compactkit.edits.yaml_text import YamlText
 from compactkit.model.files import data_text, read_text
 from compactkit.model.scope import Scope, local_scope, team_scope
@@ -124,11 +124,13 @@ class Config:
     """The ids of the findings that `doctor` leaves out, each with its line in the config."""
     layout: Literal["windows", "panes"] = "windows"
     launch: tuple[Pane, ...] = ()
+    source: int = field(default=0, compare=False)
+    """A checksum by which the hook notices that the config's options were edited and not synced."""
 
     def brief_options(self) -> str:
         """The text of `options.json`, which holds the settings that the hook needs."""
         options: dict[str, object] = {"version": 1, "budget": self.budget}
-        options |= {"history": self.history, "include": self.include}
+        options |= {"history": self.history, "include": self.include, "source": self.source}
         if self.quiet:
             options["quiet"] = True
         if self.compact_early:
@@ -157,7 +159,7 @@ def parse(text: str, root: Path, path: Path | None = None) -> Config:
         document = YamlText(text)
         data = validate(document)
         _check_includes(data.get("include", ()), document, root)
-        return _build(data, document)
+        return replace(_build(data, document), source=options_checksum(text))
 
 
 def _check_includes(names: Sequence[str], document: YamlText, root: Path) -> None:

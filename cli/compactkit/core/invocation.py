@@ -124,6 +124,7 @@ class HookInvocation:
         work.include(options)
         recall = _how_to_recall(log, self.session_key, self.shell_session)
         brief = Brief(rules, conversation, work, limits, recall, options.history)
+        brief.content.lacks += options.lacks
         if self._log_problem:
             brief.content.lacks.append(self._log_problem)
         return brief

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
+from binascii import crc32
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -18,6 +20,9 @@ DEFAULT_BUDGET = 27_000
 MIN_BUDGET = 1_000
 HISTORY_CHOICES = BOTH_SIDES, USERS_SIDE, NO_HISTORY = "on", "user", "off"
 """From the most that a brief holds of the conversation to the least."""
+_OPTION_LINES = r"(?im)^[ \t]*(?:history|budget|quiet|include|compact_early)\b.*(?:\n[ \t-].*)*"
+"""The part of a config that `sync` compiles for the hook."""
+_LESS_HISTORY = r"(?im)^[ \t]*history\W+(off|false|no|user)\b"
 _MAX_BYTES = 10_000_000
 
 
@@ -104,6 +109,11 @@ class SetupOptions:
         self.compact_early: int | str | None = "manual" if early == "manual" else count(early)
         include = compiled.get("include")
         self.include = [string(name) for name in include] if isinstance(include, list) else []
+        config = folder.read("config.yaml").text if "source" in compiled else ""
+        self.is_stale = bool(config) and compiled["source"] != options_checksum(config)
+        # A wish to send less must not wait for `sync`.
+        if self.is_stale and (wish := re.search(_LESS_HISTORY, config)):
+            self.history = USERS_SIDE if wish[1].lower() == USERS_SIDE else NO_HISTORY
 
 
 class Options:
@@ -116,6 +126,7 @@ class Options:
         self.compact_early: int | str | None = None
         """A count of tokens, or `manual`."""
         self.fault: Exception | None = None
+        self.lacks: list[str] = []
         self._root = root
         self._setups: dict[SetupFolder, SetupOptions] = {}
         for folder in setup_folders(root, env):
@@ -128,6 +139,9 @@ class Options:
 
     def _add(self, folder: SetupFolder, options: SetupOptions) -> None:
         self._setups[folder] = options
+        if options.is_stale:
+            sync = "compactkit sync" if folder.top else "compactkit sync --global"
+            self.lacks.append(f"the effect of the last edit to {folder.show('config.yaml', self._root)} (run `{sync}`)")
         if options.budget != DEFAULT_BUDGET:
             self.budget = options.budget
         self.history = max(self.history, options.history, key=HISTORY_CHOICES.index)
@@ -195,6 +209,12 @@ class Rules:
 
     def is_personal(self, name: str) -> bool:
         return self._folders[name].is_personal
+
+
+def options_checksum(config: str) -> int:
+    """Changes with the options that a config gives the hook, and not with its comments, quotes or spacing."""
+    lines = "\n".join(re.findall(_OPTION_LINES, re.sub(r"(?m)(?:^|\s)#.*", "", config.lstrip("\ufeff"))))
+    return crc32(" ".join(re.findall(r"\w+", lines)).encode())
 
 
 def history_choice(value: object) -> str:
