@@ -16,14 +16,14 @@ _LAST_WAIT_SECONDS = 0.05
 class Git:
     """One git command, started at once. If git is missing or fails, its output is empty."""
 
-    def __init__(self, folder: str, *arguments: str) -> None:
+    def __init__(self, folder: str, *arguments: str, with_errors: bool = False) -> None:
         self.deadline = time.monotonic() + TIMEOUT_SECONDS
         self.timed_out = False
         # A repository's own settings must not start a file monitor, nor make us take git's lock.
         command = ["git", "-C", folder, "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
         self._child: platform.Child | None = None
         with suppress(OSError, ValueError):
-            self._child = platform.Child(command, {**os.environ, "LC_ALL": "C"})
+            self._child = platform.Child(command, {**os.environ, "LC_ALL": "C"}, with_errors=with_errors)
 
     def records(self, separator: bytes) -> Iterator[str]:
         """Each whole record of its output, as it arrives."""
@@ -36,6 +36,13 @@ class Git:
                 yield record.decode("utf-8", "replace")
         self.timed_out = chunk is None
         self._child.close(kill=self.timed_out)
+
+
+def refusal(folder: str) -> str:
+    """What git says if it will not work in this repository, as for one that another user owns. Else empty."""
+    if repository.work_tree(folder) is None:
+        return ""
+    return "\n".join(Git(folder, "rev-parse", with_errors=True).records(b"\n")).strip()
 
 
 def is_tracked(root: str, path: str) -> bool:

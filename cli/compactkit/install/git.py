@@ -9,6 +9,7 @@ from os.path import realpath
 from pathlib import Path
 
 from compactkit.core.errors import UserError
+from compactkit.core.git import refusal
 from compactkit.core.repository import work_tree
 from compactkit.edits.entries import Block
 
@@ -81,6 +82,8 @@ class Checkout:
         try:
             names: str = git.Git(self.root).ls_files("-z")
         except git.GitError as error:
+            if message := refusal(str(self.root)):
+                raise UserError("git refuses to work here", message, self.root) from error
             fix = "Install git and check that `git ls-files` works here, or set up without --local."
             raise UserError("cannot ask git which files are tracked", fix, self.root) from error
         return {self.root / name for name in names.split("\0") if name}

@@ -12,7 +12,7 @@ from compactkit.agents.registry import agent_named
 from compactkit.config import Config
 from compactkit.config import parse as parse_config
 from compactkit.core.errors import UserError
-from compactkit.core.git import is_tracked
+from compactkit.core.git import is_tracked, refusal
 from compactkit.core.platform import spelled_as_on_disk
 from compactkit.core.project import Refused, SetupFolder, is_inside
 from compactkit.edits.entries import STATUS_LINE, Block, Entry, WholeFile
@@ -56,6 +56,8 @@ class Installation:
 
     def sync(self, config: Config, statusline: bool | None = None) -> None:
         """A `statusline` of None keeps it as it is."""
+        if self.scope.kind == "team" and (message := refusal(str(self.root))):
+            self.plan.note(f"git refuses to work here, so the brief will lack the state of the files. {message}")
         for name in config.include:
             if self.scope.kind != "global" and not (self.root / name).is_file():
                 self.plan.note(f"`{name}`, under `include:` in the config, is not a file, so the brief will lack it.")

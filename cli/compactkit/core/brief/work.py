@@ -10,7 +10,7 @@ from compactkit.core import platform, repository
 from compactkit.core.brief.page import Fit, as_block
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import PROMPT
-from compactkit.core.git import Git
+from compactkit.core.git import Git, refusal
 from compactkit.core.project import Options, Refused
 from compactkit.core.text import counted, first_lines, flattened, one_line
 
@@ -29,6 +29,7 @@ class WorkState:
         # An agent may work in a worktree below the root, which has a branch of its own.
         self._ask_git(cwd if cwd and platform.below(root, cwd) and os.path.isdir(cwd) else root)
         self._worktree = ""
+        self._refusal = ""
         self.branch = ""
         self.lists: dict[str, list[str]] = {}
         """The first few items of each list."""
@@ -49,6 +50,8 @@ class WorkState:
             self._follow_to_worktree(os.path.join(self.root, path))
         self._add_list("Last commits", self._log.records(b"\n"))
         self._add_list(_CHANGED, self._changed_files())
+        if not (self.branch or self._status.timed_out) and (message := refusal(self._folder)):
+            self._refusal = message.partition("\n")[0]
         self._add_list("Files you edited", (platform.below(self.root, path) or path for path in conversation.edited))
         self._add_list(_todo_title(conversation), conversation.todos.unfinished)
 
@@ -80,6 +83,8 @@ class WorkState:
         fit = Fit(text[: max(0, room)])
         fit.omitting(any(total > most for total in self._totals.values()), "some work state")
         fit.omitting(self._status.timed_out, "changed files that git was too slow to list")
+        if self._refusal:
+            fit.lacking(f"git's part ({self._refusal})")
         for name in self._unreadable:
             fit.lacking(f"{name} (it could not be read)")
         for what in self.withheld:

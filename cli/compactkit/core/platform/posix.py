@@ -62,12 +62,12 @@ def is_running(pid: int) -> bool:
 class Child:
     """A program whose output we read. Importing `subprocess` would double the hook's start-up."""
 
-    def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
+    def __init__(self, command: Sequence[str], env: Mapping[str, str], *, with_errors: bool = False) -> None:
         self._pipe, writer = os.pipe()
         streams = [
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
             (os.POSIX_SPAWN_DUP2, writer, 1),
-            (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+            (os.POSIX_SPAWN_DUP2, writer, 2) if with_errors else (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
         ]
         try:
             self._pid = os.posix_spawnp(command[0], list(command), env, file_actions=streams, setpgroup=0)

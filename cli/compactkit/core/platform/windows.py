@@ -82,7 +82,7 @@ def is_running(pid: int) -> bool:
 class Child:
     """`select` does not work on a pipe here, so a thread reads it."""
 
-    def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
+    def __init__(self, command: Sequence[str], env: Mapping[str, str], *, with_errors: bool = False) -> None:
         import queue
         import subprocess
         import threading
@@ -96,7 +96,7 @@ class Child:
             env=env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT if with_errors else subprocess.DEVNULL,
             bufsize=0,
             creationflags=subprocess.CREATE_NO_WINDOW,
         )
