@@ -64,6 +64,8 @@ def init(
     if scope.kind == "team" and (ignored := ignored_files(context)):
         names = context.show_some(ignored, _MAX_NAMES_SHOWN)
         plan.note(f"git ignores {names}, so a teammate's clone will lack them. Add them with `git add --force`.")
+    if scope.kind == "team" and plan.changes and (window or compact_early):
+        plan.note("This changes when the whole team's agents compact, once you commit it. For you alone, use --local.")
     if scope.kind == "local" and local is None:
         plan.note("This added to your --local setup. To start one for the team, add --no-local.")
     if as_json:

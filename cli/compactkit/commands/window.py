@@ -14,6 +14,7 @@ from compactkit.core.platform import IS_WINDOWS
 from compactkit.install.configure import plan_window
 from compactkit.install.plan import Plan, locked
 from compactkit.model.context import Context
+from compactkit.model.scope import local_scope
 from compactkit.model.tokens import Percent, Window, window_text
 from compactkit.window import as_object, configured_window, explain, lost_value, warnings, where
 
@@ -97,6 +98,8 @@ def _set(target: _Target, value: Window, scope: str | None, dry_run: bool, as_js
     context, agent = target.context, target.agent
     with locked(context.root):
         plan = plan_window(context, agent, value, scope, target.model, target.subagent)
+        if _is_for_the_team(plan, scope):
+            plan.note("This changes the whole team's window, once you commit it. For you alone, use --scope local.")
         if not dry_run:
             plan.apply()
     explanation, problems = (None, []) if dry_run else _outcome(target, plan, value)
@@ -116,6 +119,13 @@ def _set(target: _Target, value: Window, scope: str | None, dry_run: bool, as_js
     others = [other.name for other in _configured_agents(context) if other is not agent and takes(other, value)]
     if others and not (target.model or target.subagent):
         say(f"This was for {agent.title} alone. Add --agent for {' or '.join(others)}.")
+
+
+def _is_for_the_team(plan: Plan, scope: str | None) -> bool:
+    context = plan.context
+    changed = [change.path for change in plan.changes if change.path.is_relative_to(context.root)]
+    is_personal = scope in ("local", "user") or local_scope(context.root).config in changed
+    return context.in_git and bool(changed) and not is_personal
 
 
 def _outcome(target: _Target, plan: Plan, value: Window) -> tuple[Explanation | None, list[str]]:
