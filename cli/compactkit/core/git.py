@@ -64,4 +64,10 @@ def is_untracked_folder(root: str, name: str) -> bool:
     pattern = f":(icase,literal){platform.below(top, os.path.join(root, name))}"
     # Each entry begins with a letter for its state, and with "?" if it is not tracked.
     listed = Git(top, "ls-files", "-z", "-t", "--cached", "--others", "--", pattern)
-    return {entry[0] for entry in listed.records(b"\0")} == {"?"}
+    states = {entry[0] for entry in listed.records(b"\0")}
+    return states == {"?"} if states else is_bare(top)
+
+
+def is_bare(top: str) -> bool:
+    """Whether the `.git` of this folder is a bare repository, so that nothing is ever checked out beside it."""
+    return list(Git(top, "rev-parse", "--is-bare-repository").records(b"\n")) == ["true"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from compactkit.core.errors import UserError
 from compactkit.core.git import refusal
-from compactkit.core.repository import work_tree
+from compactkit.core.repository import linked_worktrees, main_checkout, work_tree
 from compactkit.edits.entries import Block
 
 _EXCLUDE = "info/exclude"
@@ -120,12 +120,13 @@ class Checkout:
 
     def linked_worktrees(self) -> dict[str, Path]:
         """Each by git's name for it. Empty unless this is the main checkout."""
-        found = {}
-        for pointer in sorted(self.root.glob(".git/worktrees/*/gitdir")):
-            link = pointer.parent / pointer.read_text(encoding="utf-8", errors="replace").strip()
-            if link.is_file():
-                found[pointer.parent.name] = Path(realpath(link.parent))
-        return found
+        listed = {name: Path(folder) for name, folder in linked_worktrees(str(self.root)).items()}
+        others = {name: folder for name, folder in listed.items() if folder != self.root}
+        return {name: folder for name, folder in others.items() if self._is_main_checkout_of(folder)}
+
+    def _is_main_checkout_of(self, worktree: Path) -> bool:
+        main = main_checkout(str(worktree))
+        return (worktree / ".git").is_file() and main is not None and realpath(main) == realpath(self.root)
 
     def _lines_if_any(self, *arguments: str) -> list[str]:
         """Empty outside git and without a working git, where no file can be ignored or left out."""

@@ -221,9 +221,8 @@ class LocalInstallation(Installation):
             if change.path in self._tracked and change.path in self.shared.receipt.files:
                 raise tracked_error(change.path)
         setup = self._setup(config, statusline=False)
-        needing_a_copy = [
-            agent for agent in map(agent_named, config.agents) if _needs_own_hooks(agent) or _module(agent, setup)
-        ]
+        agents = map(agent_named, config.agents)
+        needing_a_copy = [agent for agent in agents if self._needs_own_hooks(agent) or _module(agent, setup)]
         self._sync_worktrees(needing_a_copy, setup)
         if needing_a_copy and self.checkout.top:
             titles = " and ".join(agent.title for agent in needing_a_copy)
@@ -255,6 +254,11 @@ class LocalInstallation(Installation):
         is_personal = ".local." in path.name or not self._team_agents(self.root)
         return is_personal and super()._may_hold_rules(path) and self.plan.real(path) not in self._tracked
 
+    def _needs_own_hooks(self, agent: Agent) -> bool:
+        """Beside a bare clone, an agent finds no main checkout to read them from."""
+        is_beside_bare_clone = bool(self.checkout.linked_worktrees()) and (self.root / ".git").is_file()
+        return is_beside_bare_clone or "local" not in required(agent.install).USES_MAIN_CHECKOUT
+
     def _sync_worktrees(self, agents: list[Agent], setup: Setup) -> None:
         """Copies the hooks and modules that agents read only from their own worktree. git's exclude file covers all."""
         worktrees = self.checkout.linked_worktrees()
@@ -279,17 +283,13 @@ class LocalInstallation(Installation):
         for agent in agents:
             wanted += [entry for entry in _module(agent, setup) if self.plan.guard(entry.path) not in tracked]
             entries = required(agent.install).hook_entries(setup)
-            if not _needs_own_hooks(agent) or agent.name in self._team_agents(root):
+            if not self._needs_own_hooks(agent) or agent.name in self._team_agents(root):
                 continue
             if tracked.isdisjoint(self.plan.guard(entry.path) for entry in entries):
                 wanted += entries
             else:
                 self.plan.note(f"{agent.title} gets no brief in {setup.context.root}: git tracks its settings there.")
         reconciler.reconcile(wanted)
-
-
-def _needs_own_hooks(agent: Agent) -> bool:
-    return "local" not in required(agent.install).USES_MAIN_CHECKOUT
 
 
 def _module(agent: Agent, setup: Setup) -> list[Entry]:

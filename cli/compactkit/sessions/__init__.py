@@ -10,7 +10,7 @@ from compactkit.agents.common.log import SessionLog
 from compactkit.agents.registry import all_agents, sole_caller
 from compactkit.core.errors import UserError
 from compactkit.core.platform import spelled_as_on_disk
-from compactkit.core.repository import find_root
+from compactkit.core.repository import find_root, in_main_checkout, linked_worktrees, work_tree
 from compactkit.model.context import Context
 from compactkit.sessions.session import Session, describe, identify
 
@@ -21,6 +21,7 @@ __all__ = [
     "current",
     "find",
     "identify",
+    "in_any_worktree",
     "latest",
     "logs_of",
     "of_repository",
@@ -50,7 +51,7 @@ def readable(logs: Iterable[tuple[Agent, SessionLog]]) -> Iterator[Session]:
 
 
 def belongs(session: Session, context: Context) -> bool:
-    """Whether the session worked in this repository, judged by its working folder or else by the log's path."""
+    """Whether the session worked in this checkout, judged by its working folder or else by the log's path."""
     if session.cwd and "\0" not in session.cwd:
         cwd = _real_folder(session.cwd, context.root)
         subfolders = [folder for folder in (cwd, *cwd.parents) if context.root in folder.parents]
@@ -58,6 +59,16 @@ def belongs(session: Session, context: Context) -> bool:
         nested = any(os.path.isdir(folder / ".git") for folder in subfolders)
         return os.path.isabs(session.cwd) and cwd.is_relative_to(context.root) and not nested
     return session.log.is_filed_under(context.root)
+
+
+def in_any_worktree(found: Iterable[Session], context: Context) -> Iterator[Session]:
+    """Those that worked in this checkout, or at the same place in another worktree of its repository."""
+    root = str(context.root)
+    place = os.path.relpath(root, work_tree(root) or root)
+    others = [os.path.join(top, place) for top in linked_worktrees(root).values()]
+    roots = dict.fromkeys([context.root, Path(os.path.realpath(in_main_checkout(root))), *map(Path, others)])
+    checkouts = [context.at(each) for each in roots]
+    return (session for session in found if any(belongs(session, checkout) for checkout in checkouts))
 
 
 def _real_folder(cwd: str, root: Path) -> Path:
@@ -76,14 +87,14 @@ def root_of(session: Session, context: Context) -> Path:
 
 
 def of_repository(context: Context, agents: Iterable[Agent] = ()) -> Iterator[Session]:
-    """Main sessions only, the newest first."""
-    for session in readable(logs_of(context, agents)):
-        if not session.subagent and belongs(session, context):
-            yield session
+    """The main sessions of all its worktrees, the newest first."""
+    return in_any_worktree((session for session in readable(logs_of(context, agents)) if not session.subagent), context)
 
 
 def latest(context: Context, agent: Agent | None = None) -> Session | None:
-    return next(of_repository(context, [agent] if agent else ()), None)
+    """Of this checkout, since another worktree holds other work."""
+    found = of_repository(context, [agent] if agent else ())
+    return next((session for session in found if belongs(session, context)), None)
 
 
 def calling_agents(context: Context) -> dict[Agent, str]:

@@ -61,7 +61,7 @@ def select(
     identified = _with_their_parents_folders(identified)
     selected = [session for session in identified if not agents or session.agent in agents]
     if not (paths or everywhere):
-        selected = [session for session in selected if sessions.belongs(session, context)]
+        selected = list(sessions.in_any_worktree(selected, context))
         # Report an unreadable file, unless every readable log in its folder belongs to another repository.
         our_folders = {session.path.parent for session in selected}
         other_folders = {session.path.parent for session in identified} - our_folders

@@ -11,7 +11,7 @@ from compactkit.agents.codex.digest import digest
 from compactkit.core.jsonl import Row, mappings, nested, string
 from compactkit.core.platform import home_folder
 from compactkit.core.project import FOLDER, LOCAL_FOLDER
-from compactkit.core.repository import local_root
+from compactkit.core.repository import in_main_checkout
 
 LIMIT_KEY = "additionalContextLimit"
 NO_LIMIT = 0
@@ -66,7 +66,7 @@ def _hook_files(root: str, env: Mapping[str, str]) -> list[str]:
 
 def _project_file(root: str) -> str:
     """In a linked worktree, Codex loads the main checkout's file."""
-    return os.path.join(local_root(root), ".codex", "hooks.json")
+    return os.path.join(in_main_checkout(root), ".codex", "hooks.json")
 
 
 def _our_entries(path: str, event: str) -> Iterator[tuple[object, Row]]:

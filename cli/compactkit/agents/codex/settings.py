@@ -9,7 +9,7 @@ from compactkit.agents.common.settings_files import read_toml, up_to_root
 from compactkit.agents.common.window import last_option, options
 from compactkit.core.jsonl import mapping, nested
 from compactkit.core.platform import system_folder
-from compactkit.core.repository import local_root, main_checkout
+from compactkit.core.repository import in_main_checkout, main_checkout
 from compactkit.core.settings import SettingsFile, SettingsStack, UnreadReason
 from compactkit.model.context import Context
 
@@ -48,7 +48,7 @@ def project_folders(context: Context) -> list[Path]:
 
 def hooks_file(project_folder: Path) -> Path:
     """In a linked worktree, Codex loads the main checkout's file instead, and ties trust to that path."""
-    return Path(local_root(str(project_folder.parent)), project_folder.name, "hooks.json")
+    return Path(in_main_checkout(str(project_folder.parent)), project_folder.name, "hooks.json")
 
 
 def trusted(context: Context) -> bool:

@@ -58,7 +58,7 @@ class WorkState:
     def _follow_to_worktree(self, edited: str) -> None:
         """The work is where the last edit was, if that is another worktree of this repository."""
         top = repository.work_tree(edited)
-        is_same_repository = repository.main_checkout(edited) == repository.main_checkout(self.root)
+        is_same_repository = repository.git_folder(edited) == repository.git_folder(self.root)
         if top and is_same_repository and top != repository.work_tree(self._folder):
             self._worktree = f" (in the worktree {flattened(top)})"
             self._ask_git(top)
