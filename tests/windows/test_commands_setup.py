@@ -67,7 +67,7 @@ def test_the_global_setup_and_the_interpreter_record_are_in_the_home_folder(repo
         os.environ["HOME"] = str(home / "not-this-one")
     run("init", "--global", "--agent", "claude")
     assert (home / ".config/compactkit/rules.md").exists()
-    assert "~/.config/compactkit/hook." in (home / ".claude/settings.json").read_text()
+    assert "/.config/compactkit/hook." in (home / ".claude/settings.json").read_text()
     record = (home / ".local/state/compactkit/interpreter").read_bytes().decode()
     _, python, script, end = record.split("\n")
     assert (os.path.isfile(python), os.path.isfile(script), end, "\\" in record) == (True, True, "", False)

@@ -64,6 +64,8 @@ class Agent(Parts):
     """What a user types to compact."""
     compact_takes_focus = False
     """Whether words after that command reach the summariser."""
+    profile_variable: str | None = None
+    """The one that moves its user folder, with which people keep several accounts."""
     shell_variable: str | None = None
     """One that the agent sets for the commands that it runs: the one with the session's id, if there is one."""
 

@@ -94,7 +94,10 @@ def _confirm(agent: Agent) -> bool:
 def _report(plan: Plan, scope: Scope) -> None:
     context = plan.context
     place = "every repository, for you" if scope.kind == "global" else context.root
-    say(f"Set up {place}:" if plan.changes else "Already set up: nothing changed.")
+    if plan.unwritable:
+        say(f"Set up {place}, except for the read-only settings below:")
+    else:
+        say(f"Set up {place}:" if plan.changes else "Already set up: nothing changed.")
     changes.show_plan(plan)
     steps = []
     if not clean_rules(read_text(scope.rules) or ""):

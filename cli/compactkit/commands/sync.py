@@ -30,9 +30,9 @@ def sync(check: bool, is_global: bool, as_json: bool) -> None:
         print_json(changes.as_object(plan, not check))
     else:
         changes.show_plan(plan, as_diff=check)
-        if not plan.changes:
+        if not (plan.changes or plan.unwritable):
             say("Everything is in line with the config.")
-    if check and plan.changes:
-        raise UserError(
-            f"drift from the config in {counted(len(plan.changes), 'file')}", f"Run `{scope.command('sync')}`."
-        )
+    drifted = len(plan.changes) + len(plan.unwritable)
+    if check and drifted:
+        fix = f"Run `{scope.command('sync')}`." if plan.changes else "Change the read-only files as the notes say."
+        raise UserError(f"drift from the config in {counted(drifted, 'file')}", fix)

@@ -28,7 +28,7 @@ def uninstall(purge: bool, is_global: bool, local: bool, dry_run: bool, as_json:
         print_json(changes.as_object(plan, not dry_run))
         return
     changes.show_plan(plan, as_diff=dry_run)
-    if not plan.changes:
+    if not (plan.changes or plan.unwritable):
         say("compactkit has nothing installed here.")
     for scope in [only] if only else [team_scope(context.root), local_scope(context.root)]:
         if not dry_run and scope.config.exists():

@@ -18,6 +18,7 @@ from compactkit.doctor.installation import sync_plan, sync_scopes
 from compactkit.install.machine import record_interpreter
 from compactkit.install.plan import Change, Plan, locked
 from compactkit.install.planner import InstalledSetup
+from compactkit.install.profiles import Profiles
 from compactkit.model.context import Context
 from compactkit.model.scope import configured_scopes
 from compactkit.window import explain
@@ -44,7 +45,10 @@ def run_checks(
 ) -> list[Finding]:
     """Every finding, errors first, those that the config ignores included."""
     setups = valid_setups(context)
-    findings = [finding for agent in agents for finding in _check_agent(context, agent, setups, probe)]
+    findings: list[Finding] = []
+    for agent in agents:
+        findings += _check_agent(context, agent, setups, probe)
+        findings += _guarded("profiles", partial(_check_other_profiles, context, agent, setups))
     findings = list(with_folders_as_causes(findings))
     if probe:  # `--fix` checks in rounds without it, and needs no logs
         for agent in agents:
@@ -90,6 +94,19 @@ def _check_agent(context: Context, agent: Agent, setups: Sequence[InstalledSetup
     for finding in findings:
         autofix = finding.autofix if finding.file and _may_edit(context, finding.file) else None
         yield replace(finding, agent=agent.name, autofix=autofix)
+
+
+def _check_other_profiles(context: Context, agent: Agent, setups: Sequence[InstalledSetup]) -> Iterator[Finding]:
+    variable = agent.profile_variable
+    if not (variable and any(setup.scope.kind == "global" and setup.serves(agent) for setup in setups)):
+        return
+    for profile in Profiles(Plan(context)).contexts(agent, context):
+        if profile.env.get(variable) != context.env.get(variable):
+            seen = {(each.id, each.file, each.line) for each in _check_agent(context, agent, setups, probe=False)}
+            where = context.show(Path(profile.env[variable])) if variable in profile.env else "unset"
+            for finding in _check_agent(profile, agent, setups, probe=False):
+                if finding.severity != "info" and (finding.id, finding.file, finding.line) not in seen:
+                    yield replace(finding, message=f"{finding.message} This is with {variable} {where}.")
 
 
 def _may_edit(context: Context, path: Path) -> bool:

@@ -32,6 +32,7 @@ from compactkit.install.planner import (
     plan_sync,
     sparse_error,
 )
+from compactkit.install.profiles import Profiles
 from compactkit.model.context import Context
 from compactkit.model.files import read_text
 from compactkit.model.scope import Scope, configured_scopes
@@ -91,6 +92,10 @@ def setup(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator
         init = setups[-1].scope.command("init") if setups else "compactkit init"
         config = setups[-1].scope.config if setups else None
         for agent in unserved:
+            if any(each.serves(agent) for each in setups):
+                message = f"The global setup serves other profiles of {agent.title}, so this one gets no brief."
+                yield warning("not-set-up", message, f"Run `compactkit init --global --agent {agent.name}`.")
+                continue
             message = f"{agent.title} is not in the config, so it gets no brief."
             yield info("not-set-up", message, f"Run `{init} --agent {agent.name}`.", config)
     elif not sparse_error(context):  # `checkout` reports that, and `init` would refuse
@@ -116,7 +121,10 @@ def _invalid_configs(context: Context) -> Iterator[Finding]:
 
 
 def _sources(context: Context, setups: Setups, agent: Agent) -> list[str]:
-    sources = [f"the {setup.scope.kind} setup" for setup in setups if setup.serves(agent)]
+    kinds = [setup.scope.kind for setup in setups if setup.serves(agent)]
+    if "global" in kinds and not Profiles(Plan(context)).serves_current(agent):
+        kinds.remove("global")
+    sources = [f"the {kind} setup" for kind in kinds]
     if plugin_folder(context, agent):
         sources.append("the plugin")
     return sources
@@ -134,13 +142,17 @@ def checkout(context: Context, setups: Setups, agents: Sequence[Agent]) -> Itera
 def drift(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator[Finding]:
     for scope in sync_scopes(setups):
         try:
-            paths = [change.path for change in sync_plan(context, scope).changes]
+            plan = sync_plan(context, scope)
         except UserError as fault:
             if fault.file not in [setup.scope.rules for setup in setups]:
                 raise
             yield error("rules-invalid", f"The rules are invalid: {fault.cause}.", fault.fix, fault.file, fault.line)
             continue
-        if paths:
+        for path in plan.unwritable:
+            message = "This file is read-only, and its entries do not match the config."
+            fix = f"`{scope.command('sync')}` prints what to declare in it."
+            yield warning("not-set-up", message, fix, path)
+        if paths := [change.path for change in plan.changes]:
             names = context.show_some(paths, _MAX_NAMES_SHOWN)
             yield error("drift", f"These files do not match the config and the rules: {names}.", _sync(scope), paths[0])
 

@@ -19,6 +19,7 @@ from compactkit.install.git import Checkout
 from compactkit.install.installation import planned_config
 from compactkit.install.plan import Plan
 from compactkit.install.planner import move_misplaced, sparse_error, sync_global, sync_repository
+from compactkit.install.profiles import Profiles
 from compactkit.model.context import Context
 from compactkit.model.files import data_text, read_text
 from compactkit.model.scope import Scope, global_scope, local_scope, team_scope
@@ -51,7 +52,8 @@ def default_scope(context: Context) -> Scope:
 def plan_init(context: Context, scope: Scope, choices: Choices) -> Plan:
     if scope.kind == "global":
         plan = Plan(context.at(scope.root))
-        _write_choices(plan, scope, choices)
+        names = _write_choices(plan, scope, choices)
+        Profiles(plan).add_current(names)
         sync_global(plan, scope, choices.statusline)
         return plan
     if context.root == context.home:
@@ -66,7 +68,8 @@ def plan_init(context: Context, scope: Scope, choices: Choices) -> Plan:
     return plan
 
 
-def _write_choices(plan: Plan, scope: Scope, choices: Choices) -> None:
+def _write_choices(plan: Plan, scope: Scope, choices: Choices) -> list[str]:
+    """Returns the agents that the choices are for."""
     config = None if is_blank(plan.read(scope.config)) else planned_config(plan, scope)
     configured = config.agents if config else ()
     names = list(choices.agents or configured or _detect_agents(plan, scope, choices.confirm))
@@ -87,6 +90,7 @@ def _write_choices(plan: Plan, scope: Scope, choices: Choices) -> None:
     if choices.compact_early:
         _set_early_size(plan, scope, [*configured, *names], choices.compact_early)
     add_rules(plan, scope, choices.rules)
+    return names
 
 
 def _set_windows(plan: Plan, scope: Scope, names: Sequence[str], window: Window) -> None:

@@ -22,6 +22,7 @@ from compactkit.install.generated import generated_files, stop_ignoring
 from compactkit.install.git import Checkout
 from compactkit.install.machine import sync_personal_hooks
 from compactkit.install.plan import Plan
+from compactkit.install.profiles import Profiles
 from compactkit.install.reconcile import Reconciler
 from compactkit.model.scope import Scope, team_scope
 
@@ -137,9 +138,13 @@ class Installation:
             _require_exact_names(agents, setup)
         target_paths = [self.root / file.name for file in rules_targets]
         entries = generated_files(plan, self.scope, config, self.shared.wrote)
+        profiles = Profiles(plan) if self.scope.kind == "global" else None
+        if profiles:
+            entries.append(profiles.entry(agents))
         for agent in agents:
             agent_setup = replace(setup, window=config.windows.get(agent.name), rules_targets=target_paths)
-            entries += self._entries_of(agent, agent_setup)
+            for context in profiles.contexts(agent, setup.context) if profiles else [setup.context]:
+                entries += self._entries_of(agent, replace(agent_setup, context=context))
             label = agent.title if agent.tested else f"{agent.title} ({UNTESTED})"
             steps = [f"{label}: {step}" for step in required(agent.install).next_steps(agent_setup)]
             plan.next_steps += [step for step in steps if step not in plan.next_steps]

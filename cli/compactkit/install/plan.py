@@ -58,6 +58,13 @@ def write_all(writes: list[Write], private: Collection[Path] = ()) -> None:
             temp_files[number].replace(path)
 
 
+def is_writable(path: Path) -> bool:
+    """A file is replaced by a rename, so its folder counts too."""
+    folder = next(folder for folder in path.parents if os.path.exists(folder))
+    is_locked = os.path.exists(path) and not os.access(path, os.W_OK)
+    return folder.is_dir() and os.access(folder, os.W_OK | os.X_OK) and not is_locked
+
+
 def remove_if_empty(folders: Iterable[Path]) -> None:
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
@@ -117,6 +124,8 @@ class Plan:
         """New files that only the user may read."""
         self.emptied: set[Path] = set()
         """Files from which we removed entries. Their folders are removed if they end up empty."""
+        self.unwritable: list[Path] = []
+        """Read-only settings that need a change. A note tells the user which."""
         self.kept_folders: set[Path] = set()
         self.roots = {context.root}
         """The work trees that the plan may write to, or the home folder."""

@@ -1,7 +1,6 @@
 """Reverts the entries in a receipt that are no longer wanted and applies those that are, saving what the user typed."""
 
 import hashlib
-import os
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
@@ -11,13 +10,13 @@ from compactkit.agents.common.install import pins_script
 from compactkit.agents.registry import having
 from compactkit.core import state
 from compactkit.core.errors import with_file
-from compactkit.edits.entries import Block, Entry, JsonItem, JsonValue, UndoState, WholeFile, same_content
+from compactkit.edits.entries import Block, Entry, JsonItem, JsonValue, UndoState, WholeFile, apply_once, same_content
 from compactkit.edits.entries.in_json import script_of, strings_in
 from compactkit.edits.entries.in_text import line_digests
 from compactkit.edits.lines import is_blank, with_lf
 from compactkit.install import receipt, rules
 from compactkit.install.git import Checkout
-from compactkit.install.plan import Plan
+from compactkit.install.plan import Plan, is_writable
 from compactkit.install.receipt import MAX_SHOWN_CHARACTERS, FileRecord, Receipt
 from compactkit.install.rules import without_block
 
@@ -67,17 +66,13 @@ class WrittenRules:
     def remember(self, entries: list[Entry]) -> None:
         """Keeps digests in the private state folder, for rules that are removed before any commit has them."""
         block = next((entry for entry in entries if isinstance(entry, Block) and entry.holds_rules), None)
-        if block and self._is_writable():  # without the digests, a removed rule is only rescued needlessly
+        if block and is_writable(self._digests_file):  # without the digests, a removed rule is only rescued needlessly
             text = "\n".join(sorted(line_digests(block.lines))) + "\n"
             self.plan.pre_writes.append((self._digests_file, text))
 
     def forget(self) -> None:
-        if self._is_writable():
+        if is_writable(self._digests_file):
             self.plan.pre_writes.append((self._digests_file, None))
-
-    def _is_writable(self) -> bool:
-        nearest = next(folder for folder in self._digests_file.parents if os.path.exists(folder))
-        return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
     def _last_written(self) -> frozenset[str]:
         try:
@@ -170,7 +165,10 @@ class Reconciler:
         interim = Receipt(deepcopy(old.files), new.empty_folders)
         for path in dict.fromkeys([*wanted, *old.files]):
             record = deepcopy(old.files.get(path)) or FileRecord()
-            self._reconcile_file(path, record, wanted.get(path, []))
+            if self._is_managed_elsewhere(path):
+                self._describe_file(path, record, wanted.get(self.plan.real(path), []))
+            else:
+                self._reconcile_file(path, record, wanted.get(path, []))
             if record.entries:
                 new.files[path] = interim.files[path] = record
             if path not in old.files:
@@ -204,6 +202,35 @@ class Reconciler:
             by_key = files.setdefault(self.plan.guard(entry.path), {})
             by_key[_key(entry)] = entry
         return {path: list(by_key.values()) for path, by_key in files.items()}
+
+    def _is_managed_elsewhere(self, path: Path) -> bool:
+        """Whether it is one of the user's own settings and read-only, as with Nix or a mount."""
+        is_in_our_folder = path.parent == self.plan.real(self.path.parent)
+        return self.checkout.is_home and not is_in_our_folder and not is_writable(self.plan.real(path))
+
+    def _describe_file(self, path: Path, record: FileRecord, wanted: list[Entry]) -> None:
+        """Tells the user what to change in a file that we may not write."""
+        text = self.plan.read(path)
+        wanted_keys = {_key(entry) for entry in wanted}
+        stale = [pair for pair in record.entries if _key(pair[0]) not in wanted_keys]
+        has_stale = bool(stale) and self._reverted(path, text, deepcopy(record), stale) != text
+        if not has_stale:
+            record.entries = [pair for pair in record.entries if pair not in stale]
+        to_declare = None
+        with with_file(path):
+            for entry in wanted:
+                if apply_once(entry, text) != text:
+                    to_declare = apply_once(entry, to_declare)
+        # The name that the agent reads, since the link's target may be a file in a store.
+        name = wanted[0].path if wanted else path
+        shown = self.plan.context.show(name)
+        if has_stale:
+            reasons = ", ".join(dict.fromkeys(entry.why for entry, _ in stale))
+            self.plan.note(f"{shown} is read-only. Remove our entries ({reasons}) where you manage that file.")
+        if to_declare:
+            self.plan.note(f"{shown} is read-only. Declare this where you manage that file:\n{to_declare.rstrip()}")
+        if has_stale or to_declare:
+            self.plan.unwritable.append(name)
 
     def _reconcile_file(self, path: Path, record: FileRecord, wanted: list[Entry]) -> None:
         wanted_keys = {_key(entry) for entry in wanted}

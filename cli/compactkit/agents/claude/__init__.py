@@ -9,6 +9,7 @@ class Claude(Agent):
     program = "claude"
     package = "@anthropic-ai/claude-code"
     tested = "2.1.358"
+    profile_variable = "CLAUDE_CONFIG_DIR"
     compact_command = "/compact"
     compact_takes_focus = True
     shell_variable = "CLAUDE_CODE_SESSION_ID"

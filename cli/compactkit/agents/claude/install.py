@@ -49,6 +49,8 @@ LOCAL_RULES = local_name(OWN_RULES)
 _SCOPES = {"team": "project", "local": "local", "global": "user"}
 _SETTINGS = {"project": ".claude/settings.json", "local": ".claude/settings.local.json"}
 _GO_TO_PROJECT = 'cd "${CLAUDE_PROJECT_DIR:-.}"; '
+# Git Bash may take `~` from HOMEDRIVE and HOMEPATH, which in a company often name a network drive.
+_HOME_IN_GIT_BASH = '"${USERPROFILE:-$HOME}"'
 _PIN_EVENTS = {"UserPromptSubmit": PIN_EVENT, "SubagentStart": SUBAGENT_EVENT}
 _SHARED_MEMORY = ("CLAUDE.md", ".claude/CLAUDE.md")
 
@@ -116,7 +118,8 @@ def _group(*hooks: dict[str, object]) -> dict[str, object]:
 
 
 def _hook(setup: Setup, event: str, script: str = AGENT.name) -> dict[str, object]:
-    if line := personal_command(setup, script, event, first=_GO_TO_PROJECT):
+    home = _HOME_IN_GIT_BASH if is_windows(setup.context) else "~"
+    if line := personal_command(setup, script, event, first=_GO_TO_PROJECT, home=home):
         return {"type": "command", "command": line}
     if event == "statusline":  # a session in a subfolder reads the personal file too
         line = _GO_TO_PROJECT + command_from_below(script, event)

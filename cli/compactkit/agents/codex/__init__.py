@@ -9,6 +9,7 @@ class Codex(Agent):
     program = "codex"
     package = "@openai/codex"
     tested = "0.177.3"
+    profile_variable = "CODEX_HOME"
     compact_command = "/compact"
     shell_variable = "CODEX_THREAD_ID"
     trusts_hooks_by_place = True

@@ -115,19 +115,22 @@ def command_from_below(agent: str, event: str) -> str:
     return f"{go_to_root}; {command(agent, event)}"
 
 
-def personal_command(setup: Setup, agent: str, event: str, first: str = "") -> str | None:
-    """The command of a local or a global setup. `first` is shell code that goes to the agent's project folder."""
+def personal_command(setup: Setup, agent: str, event: str, first: str = "", home: str = "~") -> str | None:
+    """The command of a local or a global setup.
+
+    `first` is shell code that goes to the agent's project folder, and `home` is how the shell names the home folder.
+    """
     if setup.kind == "team":
         return None
-    launcher = _global_launcher(setup.context) if setup.kind == "global" else _local_launcher(first)
+    launcher = _global_launcher(setup.context, home) if setup.kind == "global" else _local_launcher(first)
     return command(agent, f"{event} {setup.kind}", launcher)
 
 
-def _global_launcher(context: Context) -> str:
-    """From `~` where it can be, so that the settings serve on each of the user's machines."""
+def _global_launcher(context: Context, home: str) -> str:
+    """From the home folder where it can be, so that the settings serve on each of the user's machines."""
     path = global_scope(context).launcher
     if path.is_relative_to(context.home):
-        return f"~/{shlex.quote(path.relative_to(context.home).as_posix())}"
+        return f"{home}/{shlex.quote(path.relative_to(context.home).as_posix())}"
     return shlex.quote(path.as_posix())
 
 

@@ -11,6 +11,7 @@ class Copilot(Agent):
     tested = "1.0.102"
     window_is_fraction = True
     window_needs_launch = True
+    profile_variable = "COPILOT_HOME"
     compact_command = "/compact"
     compact_takes_focus = True
     shell_variable = "COPILOT_AGENT_SESSION_ID"

@@ -10,6 +10,7 @@ class Gemini(Agent):
     package = "@google/gemini-cli"
     tested = "0.72.0"
     window_is_fraction = True
+    profile_variable = "GEMINI_CLI_HOME"
     compact_command = "/compress"
     shell_variable = "GEMINI_CLI"
 
