@@ -69,3 +69,28 @@ def test_codex_fails_where_only_the_worktree_has_the_hooks(repo, real_agents, tm
     enter_worktree(tmp_path, monkeypatch)
     kit("init", "--agent", "codex", "--rule", RULE)
     assert "main checkout" in failure()["cause"]
+
+
+def enter_subfolder(monkeypatch):
+    monkeypatch.chdir(write("packages/api/main.py", "").parent)
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "copilot"])
+def test_a_teams_setup_passes_in_a_subfolder(repo, real_agents, monkeypatch, name):
+    kit("init", "--agent", name, "--rule", RULE)
+    enter_subfolder(monkeypatch)
+    assert RULE in passed_brief()
+
+
+def test_a_subfolder_that_is_not_served_fails(repo, real_agents, monkeypatch):
+    kit("init", "--agent", "claude", "--rule", RULE)
+    (repo / ".claude/settings.local.json").unlink()
+    enter_subfolder(monkeypatch)
+    assert "in this subfolder" in failure()["cause"]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "copilot", "gemini"])
+def test_a_global_setup_passes_in_the_home_folder(home, real_agents, monkeypatch, name):
+    monkeypatch.chdir(home)
+    kit("init", "--global", "--agent", name, "--rule", RULE)
+    assert RULE in passed_brief()

@@ -69,9 +69,11 @@ def test_agents_with_files_here_are_examined_too(installed):
     assert findings()["rules-switched-off"]["message"].endswith("(from its documentation, untested)")
 
 
-def test_from_a_subfolder_the_roots_hooks_do_not_run(installed, monkeypatch):
+def test_a_subfolder_needs_the_untracked_hooks(installed, monkeypatch):
     (installed / "sub").mkdir()
     monkeypatch.chdir("sub")
+    assert problems() == []
+    (installed / ".claude/settings.local.json").unlink()
     assert problems() == ["settings-unread"]
 
 

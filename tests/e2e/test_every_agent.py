@@ -48,7 +48,7 @@ def test_a_full_brief_of_wide_characters_and_markup_arrives_whole(protected, nam
     assert re.search(r"^Left out: .*`$", brief, re.M)
 
 
-@pytest.mark.parametrize("name", ["copilot", "codex"])
+@pytest.mark.parametrize("name", ["claude", "copilot", "codex"])
 def test_the_brief_arrives_when_the_agent_starts_in_a_subfolder(protected, repo, name):
     agent = protected(name)
     agent.cwd = repo / "src"

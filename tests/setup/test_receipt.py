@@ -135,7 +135,7 @@ def test_a_released_setup_leaves_no_file_behind(repo, release, upgrades):
         kit("sync", "--check")
         (folder,) = repo.glob(".compactkit*")
         receipt = json.loads((folder / "receipt.json").read_text())
-        names = {path.name for path in folder.iterdir()} - {".git", ".gitignore"}
+        names = {path.name for path in folder.iterdir()} - {".git", ".gitignore", "personal.json"}
         assert receipt["version"] == 3
         assert names == {"config.yaml", "rules.md", "receipt.json", *receipt["generated"]}
         assert "config.schema.json" not in names

@@ -73,3 +73,26 @@ def test_the_diff_for_claude_code_and_copilot_is_short_enough_to_review(repo):
     added = [int(line.split()[0]) for line in git("diff", "--cached", "--numstat").splitlines()]
     assert len(added) <= 15
     assert sum(added) <= 600
+
+
+def test_the_hooks_for_subfolders_stay_out_of_git_and_a_clone_has_no_drift(repo, tmp_path, monkeypatch):
+    kit("init", "--agent=claude")
+    git("add", "-A")
+    git("commit", "-m", "Set up")
+    git("clone", repo, tmp_path / "clone")
+    monkeypatch.chdir(tmp_path / "clone")
+    hooks = tmp_path / "clone/.claude/settings.local.json"
+    kit("sync", "--check")
+    assert not hooks.exists()
+    kit("sync")
+    assert "SessionStart" in hooks.read_text()
+    assert git("status", "--porcelain") == ""
+    hooks.unlink()
+    kit("sync", "--check")
+
+
+def test_local_settings_that_git_tracks_get_no_hooks_for_subfolders(repo):
+    settings = write(".claude/settings.local.json", "{}\n")
+    git("add", "-f", settings)
+    assert "start in a subfolder" in kit("init", "--agent=claude").stdout
+    assert settings.read_text() == "{}\n"

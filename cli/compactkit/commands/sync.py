@@ -22,7 +22,7 @@ def sync(check: bool, is_global: bool, as_json: bool) -> None:
     context = Context.here()
     scope = global_scope(context) if is_global else team_scope(context.root)
     with locked(scope.root):
-        plan = plan_sync(context, scope)
+        plan = plan_sync(context, scope, is_check=check)
         if not check:
             plan.apply()
             changes.remember_installation(context)

@@ -14,10 +14,10 @@ from compactkit.config import load_scope
 from compactkit.core.errors import UserError
 from compactkit.doctor import context_size, failed_hooks, installation
 from compactkit.doctor.findings import ignored_ids, unknown_ids, with_folders_as_causes
-from compactkit.doctor.installation import sync_plan, sync_scopes
+from compactkit.doctor.installation import sync_scopes
 from compactkit.install.machine import record_interpreter
 from compactkit.install.plan import Change, Plan, locked
-from compactkit.install.planner import InstalledSetup
+from compactkit.install.planner import InstalledSetup, plan_sync
 from compactkit.install.profiles import Profiles
 from compactkit.model.context import Context
 from compactkit.model.scope import configured_scopes
@@ -176,7 +176,7 @@ def _next_sync(context: Context) -> Plan:
     """The plan for the first setup that has drifted. Later rounds take the others."""
     for scope in sync_scopes(valid_setups(context)):
         with suppress(UserError):  # such as invalid rules, which have their own finding
-            plan = sync_plan(context, scope)
+            plan = plan_sync(context, scope)
             if plan.changes:
                 return plan
     return Plan(context)

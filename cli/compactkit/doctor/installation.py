@@ -142,7 +142,7 @@ def checkout(context: Context, setups: Setups, agents: Sequence[Agent]) -> Itera
 def drift(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator[Finding]:
     for scope in sync_scopes(setups):
         try:
-            plan = sync_plan(context, scope)
+            plan = plan_sync(context, scope, is_check=True)
         except UserError as fault:
             if fault.file not in [setup.scope.rules for setup in setups]:
                 raise
@@ -160,10 +160,6 @@ def drift(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator
 def sync_scopes(setups: Setups) -> list[Scope]:
     """One scope for each run of `sync`: the team's and the local setup are synced together."""
     return list({setup.scope.command("sync"): setup.scope for setup in reversed(setups)}.values())
-
-
-def sync_plan(context: Context, scope: Scope) -> Plan:
-    return plan_sync(context, scope) if scope.kind == "global" else plan_sync(context)
 
 
 def _sync(scope: Scope) -> str:

@@ -16,6 +16,7 @@ from compactkit.core.git import is_tracked, refusal
 from compactkit.core.platform import spelled_as_on_disk
 from compactkit.core.project import Refused, SetupFolder, is_inside
 from compactkit.edits.entries import STATUS_LINE, Block, Entry, WholeFile
+from compactkit.edits.entries.base import SUBFOLDERS
 from compactkit.edits.yaml_text import YamlText
 from compactkit.install import rules
 from compactkit.install.generated import generated_files, stop_ignoring
@@ -75,7 +76,7 @@ class Installation:
         self._drop_schema_comment()
         # Only the team's receipt is committed, so only it leaves the personal entries to another.
         personal = [entry for entry in wanted if entry.personal and self.scope.kind == "team"]
-        self._reconcile(self.personal, personal, hidden=True)
+        self._sync_personal(personal)
         self._reconcile(self.shared, [entry for entry in wanted if entry not in personal], self.scope.kind == "local")
         if self.scope.kind == "team":
             stop_ignoring(self.plan, self.scope)
@@ -98,6 +99,29 @@ class Installation:
                     self.plan.write(path, None, why)
             stop_ignoring(self.plan, self.scope)
 
+    def _sync_personal(self, entries: list[Entry]) -> None:
+        """A clone lacks the hooks for subfolders, so that is no drift."""
+        entries = [entry for entry in entries if entry.why != SUBFOLDERS or self._may_serve_subfolders(entry.path)]
+        if self.plan.is_check and not self.has_statusline:
+            return
+        files = {self.plan.guard(entry.path) for entry in entries}
+        hidden = self.checkout.exclude_entries([self.personal.path, *files]) if entries else []
+        self.personal.reconcile([*entries, *hidden])
+
+    def _may_serve_subfolders(self, path: Path) -> bool:
+        real = self.plan.real(path)
+        if real in self.personal.receipt.files:
+            return True
+        if self._beside and real in self._beside.shared.receipt.files:  # the local setup serves them
+            return False
+        if is_inside(str(self.root), str(path)) and not (path.exists() and is_tracked(str(self.root), str(real))):
+            return True
+        self.plan.note(
+            f"{self.plan.context.show(path)} is shared, so it gets no hooks for sessions that start in a subfolder. "
+            "`compactkit init --global` serves those."
+        )
+        return False
+
     def _drop_schema_comment(self) -> None:
         """Releases before 0.3.0 put a schema beside the config. An editor would report that it is gone."""
         schema = self.scope.folder / "config.schema.json"
@@ -110,8 +134,7 @@ class Installation:
         if hidden and entries:
             files = {self.plan.guard(entry.path) for entry in entries}
             ours = [path for path in files if self._without_ours(path) is None or reconciler.is_only_our_block(path)]
-            owner = "compactkit-local" if self.scope.kind == "local" else "compactkit"
-            entries = [*entries, *self.checkout.exclude_entries([reconciler.path, *ours], owner)]
+            entries = [*entries, *self.checkout.exclude_entries([reconciler.path, *ours], "compactkit-local")]
         reconciler.reconcile(entries)
 
     def _without_ours(self, path: Path) -> str | None:

@@ -116,6 +116,8 @@ class Plan:
         self.context = context
         self.may_move_typed_lines = may_move_typed_lines
         """If not, a block of rules in which the user has typed is left as it is."""
+        self.is_check = False
+        """Whether the plan only looks for drift."""
         self.notes: list[str] = []
         self.next_steps: list[str] = []
         self.pre_writes: list[Write] = []

@@ -19,13 +19,14 @@ from compactkit.model.context import Context
 from compactkit.model.scope import Scope, configured_scopes, local_scope, team_scope
 
 
-def plan_sync(context: Context, scope: Scope | None = None) -> Plan:
+def plan_sync(context: Context, scope: Scope | None = None, is_check: bool = False) -> Plan:
     """For the global scope, or else for all of the repository's setups."""
     if scope and scope.kind == "global":
         plan = Plan(context.at(scope.root))
         sync_global(plan, scope)
     else:
         plan = Plan(context)
+        plan.is_check = is_check
         sync_repository(plan)
     return plan
 

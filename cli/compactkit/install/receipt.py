@@ -38,7 +38,7 @@ from compactkit.edits.entries import (
     calls_launcher,
     launcher_kind,
 )
-from compactkit.edits.entries.base import RULES_BLOCK
+from compactkit.edits.entries.base import RULES_BLOCK, SUBFOLDERS
 from compactkit.edits.lines import BOM, is_blank
 from compactkit.install.git import Checkout, load_gitpython
 from compactkit.install.plan import Plan
@@ -145,7 +145,7 @@ def _dump_entry(entry: Entry, undo_state: UndoState) -> dict[str, Any]:
         if getattr(entry, key) != usual:
             stored[key] = getattr(entry, key)
     # A personal hook may depend on the machine, so only the team's can be derived.
-    if launcher_kind(stored.get("value")) == "team" and entry.why != STATUS_LINE:
+    if launcher_kind(stored.get("value")) == "team" and entry.why not in (STATUS_LINE, SUBFOLDERS):
         stored["hook"] = _digest(stored.pop("value"))
     for key in sorted(undo_state.keys() - {"wrote"}):
         stored[key] = undo_state[key]

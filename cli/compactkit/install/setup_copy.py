@@ -106,8 +106,10 @@ def _hook_files(context: Context, agent: Agent, root: Path) -> Iterator[tuple[st
     """Our part of each file in a checkout that can hold the team's or the local hooks."""
     checkout = context.at(root)
     paths = _hook_paths(checkout, agent, "team") | _hook_paths(checkout, agent, "local")
+    # In the home folder, the user's own settings have the name of a project's.
+    users = _hook_paths(context.at(context.home), agent, "global")
     for path, comments in paths.items():
-        if path.is_relative_to(root) and (text := _our_part(path, comments)):
+        if path.is_relative_to(root) and path not in users and (text := _our_part(path, comments)):
             yield str(path.relative_to(root)), text
 
 

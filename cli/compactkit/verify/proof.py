@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from compactkit.agents.base import UNTESTED, Agent
@@ -10,6 +11,7 @@ from compactkit.core import state
 from compactkit.core.errors import UserError
 from compactkit.core.events import MARKER
 from compactkit.core.project import NO_HISTORY, Options, read_rules
+from compactkit.core.repository import find_root
 from compactkit.core.text import counted
 from compactkit.install.setup_copy import SetupCopy
 from compactkit.model.context import Context
@@ -80,7 +82,7 @@ def _request_after_compaction(scratch: Sandbox) -> ModelRequest:
 
 def _run_checks(proof: Proof, request: ModelRequest, scratch: Sandbox, repair: str) -> None:
     """Fills in the checks, and raises for the first thing that is wrong."""
-    root = str(scratch.cwd)
+    root = find_root(str(scratch.cwd))
     received = briefs(request)
     brief = received[0] if received else ""
     proof.brief = brief or None
@@ -94,6 +96,9 @@ def _run_checks(proof: Proof, request: ModelRequest, scratch: Sandbox, repair: s
     }
     if error := state.last(scratch.env, root, state.ERROR):
         raise UserError(f"the hook reported: {error.get('message')}", repair)
+    if not received and scratch.cwd != Path(root):
+        elsewhere = "Some agents read a repository's hooks only at its root: start there, or set up with --global."
+        raise UserError("the hook did not run in this subfolder, or sent nothing", f"{repair} {elsewhere}")
     if not received:
         raise UserError("the hook did not run, or sent nothing", repair)
     if len(received) > 1:

@@ -129,6 +129,8 @@ def scratch_copy(context: Context, agent: Agent, api: MockApiPart) -> Iterator[t
             if copy.plugin and (plugin := features(agent).plugin):
                 shutil.copytree(copy.plugin, folder / "plugin", symlinks=True, ignore=_NOT_PLUGIN_FILES)
                 scratch.options += plugin.arguments(folder / "plugin")
+            scratch.cwd = project / context.cwd.relative_to(context.root)
+            scratch.cwd.mkdir(parents=True, exist_ok=True)
             yield scratch, copy
 
 

@@ -1,6 +1,7 @@
 """Claude Code's hooks, window and status line."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from os.path import realpath
 from pathlib import Path
@@ -32,6 +33,7 @@ from compactkit.agents.common.settings_files import read_json
 from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
 from compactkit.core.invocation import OWN_RECALL
 from compactkit.edits.entries import LAUNCHER, STATUS_LINE, Entry, JsonItem, JsonValue, calls_launcher
+from compactkit.edits.entries.base import SUBFOLDERS
 from compactkit.model.context import Context
 from compactkit.model.tokens import Window
 
@@ -51,6 +53,8 @@ _SETTINGS = {"project": ".claude/settings.json", "local": ".claude/settings.loca
 _GO_TO_PROJECT = 'cd "${CLAUDE_PROJECT_DIR:-.}"; '
 # Git Bash may take `~` from HOMEDRIVE and HOMEPATH, which in a company often name a network drive.
 _HOME_IN_GIT_BASH = '"${USERPROFILE:-$HOME}"'
+ONLY_IN_SUBFOLDERS = "[ -e .compactkit ] && exit; "
+"""At the root, the team's own hook runs."""
 _PIN_EVENTS = {"UserPromptSubmit": PIN_EVENT, "SubagentStart": SUBAGENT_EVENT}
 _SHARED_MEMORY = ("CLAUDE.md", ".claude/CLAUDE.md")
 
@@ -59,10 +63,27 @@ def hook_entries(setup: Setup) -> list[Entry]:
     path = _settings_file(setup.context, _SCOPES[setup.kind])
     if setup.kind != "team" and needs_powershell(setup.context):
         return _powershell_items(path, partial(windows_command, setup), "hooks")
-    later_parts = [_hook(setup, str(number), PART_SCRIPT) for number in range(2, MOST_PARTS + 1)]
-    pins = {name: _pins_hook(setup, event) for name, event in _PIN_EVENTS.items()}
-    others = {"PreCompact": _hook(setup, "steer"), **pins}
-    return _hook_items(path, [_hook(setup, "brief"), *later_parts], others, "hooks")
+    return _posix_items(path, partial(_hook, setup), "hooks")
+
+
+def _posix_items(path: Path, hook: Callable[[str, str], dict[str, object]], why: str) -> list[Entry]:
+    later_parts = [hook(str(number), PART_SCRIPT) for number in range(2, MOST_PARTS + 1)]
+    pins = {name: _pins_hook(hook(event, pins_script(AGENT.name))) for name, event in _PIN_EVENTS.items()}
+    others = {"PreCompact": hook("steer", AGENT.name), **pins}
+    return _hook_items(path, [hook("brief", AGENT.name), *later_parts], others, why)
+
+
+def _subfolder_entries(setup: Setup) -> list[Entry]:
+    """Started in a subfolder of a git repository, 2.1.358 reads the root's local settings, but not the team's."""
+    if setup.kind != "team" or needs_powershell(setup.context) or not setup.context.in_git:
+        return []
+
+    def hook(event: str, script: str) -> dict[str, object]:
+        return {"type": "command", "command": _GO_TO_PROJECT + ONLY_IN_SUBFOLDERS + command_from_below(script, event)}
+
+    path = _settings_file(setup.context, "local")
+    wanted = [*_posix_items(path, hook, SUBFOLDERS), _recall_rule(setup)]
+    return [replace(entry, path=path, why=SUBFOLDERS, personal=True) for entry in wanted]
 
 
 def needs_powershell(context: Context) -> bool:
@@ -81,9 +102,8 @@ def _powershell_items(path: Path, command_for: Callable[[str, str], str], why: s
     return _hook_items(path, [hook(AGENT.name, "brief")], {"PreCompact": hook(AGENT.name, "steer"), **pins}, why)
 
 
-def _pins_hook(setup: Setup, event: str) -> dict[str, object]:
+def _pins_hook(hook: dict[str, object]) -> dict[str, object]:
     """On Windows without Git Bash, a plain POSIX command would show an error at every prompt."""
-    hook = _hook(setup, event, pins_script(AGENT.name))
     return {**hook, "command": skipped_by_powershell(str(hook["command"]))}
 
 
@@ -98,7 +118,7 @@ def _hook_items(
 
 
 def entries(setup: Setup) -> list[Entry]:
-    wanted = [*hook_entries(setup), _recall_rule(setup)]
+    wanted = [*hook_entries(setup), _recall_rule(setup), *_subfolder_entries(setup)]
     if setup.window:
         wanted.append(window_entry(setup.context, setup.window, _SCOPES[setup.kind], None, None))
     return [*wanted, *_statusline(setup), *bundled.entries(setup)]
@@ -173,8 +193,7 @@ def _has_memory_above(root: Path) -> bool:
 
 
 def next_steps(setup: Setup) -> list[str]:
-    where = " at the root of the repository" if setup.kind == "team" else ""
-    return [f"Start `claude`{where}, or restart it if it is running."]
+    return ["Start `claude`, or restart it if it is running."]
 
 
 def window_entry(context: Context, window: Window, scope: str, model: str | None, subagent: str | None) -> Entry:

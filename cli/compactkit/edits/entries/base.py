@@ -23,6 +23,7 @@ LOCAL_LAUNCHER = ".compactkit-local/hook.sh"
 SUBAGENT = "subagent"
 STATUS_LINE = "status line"
 RULES_BLOCK = "rules"
+SUBFOLDERS = "your hooks for subfolders, not committed"
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from compactkit.agents.common.checks import (
     trailing_commas,
     warning,
 )
-from compactkit.agents.common.hook_files import HookLog
+from compactkit.agents.common.hook_files import HookLog, hooks_in
 from compactkit.agents.common.instructions import distinct, own_files, with_imports
 from compactkit.agents.common.settings_files import location, read_frontmatter
 from compactkit.core.jsonl import mapping, mappings
@@ -209,6 +209,9 @@ def ignored_settings(context: CheckContext) -> Iterator[Finding]:
     for file, why, fix in unread(context, load(context)):
         if file.is_ignored:
             yield _ignored(file)
+        elif file.scope == "project" and (found := hooks_in(file, {})) and all(hook.is_ours for hook in found):
+            if not any(hook.is_ours for hook in hooks.settings_hooks(context)):
+                yield warning("settings-unread", f"Its hooks do not run: {why}.", "Run `compactkit sync`.", file.path)
         elif file.get("hooks"):
             yield warning("settings-unread", f"Its hooks do not run: {why}.", fix, file.path)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from compactkit.agents.claude import settings
+from compactkit.agents.claude.install import ONLY_IN_SUBFOLDERS
 from compactkit.agents.claude.parts import CAP, PART_SCRIPT
 from compactkit.agents.claude.settings import load, unread, user_folder
 from compactkit.agents.claude.threshold.settings import hook_errors
@@ -136,6 +137,8 @@ def double_delivery(context: CheckContext) -> Iterator[Finding]:
     # Different setups agree among themselves on which one delivers.
     first_of_kind: dict[str | None, Hook] = {}
     for hook in ours:
+        if ONLY_IN_SUBFOLDERS in hook.command:
+            continue
         first = first_of_kind.setdefault(hook.setup_kind, hook)
         if first is not hook:
             message = f"A compactkit hook is also in {context.show(first.file.path)}, so the rules arrive twice."
