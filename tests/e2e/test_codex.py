@@ -185,3 +185,16 @@ def test_a_codex_that_was_running_during_the_sync_still_gets_a_whole_brief(prote
     (request,) = agent.model.after_compactions()
     assert "To get any of it" in the_brief(request)
     assert "tokens truncated" not in request.text
+
+
+@pytest.mark.parametrize("options", [(), ("--global",)], ids=["team", "global"])
+def test_hooks_beside_the_users_in_config_toml_deliver_and_verify(start, repo, home, options):
+    agent = start("codex")
+    config = (home if options else repo) / ".codex/config.toml"
+    settings = config.read_text() if options else ""
+    write(config, f'{settings}[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "true"\n')
+    kit("init", "--agent=codex", "--rule", RULE, *options)
+
+    assert {hook["sourcePath"] for hook in codex_hooks(agent)} == {str(config)}
+    assert_restored(compact_once(agent))
+    kit("verify", "--agent=codex")

@@ -32,6 +32,7 @@ from compactkit.edits.entries import (
     FrontmatterNumber,
     JsonItem,
     JsonValue,
+    TomlItem,
     TomlNumber,
     UndoState,
     WholeFile,
@@ -58,6 +59,7 @@ _KINDS: dict[str, tuple[type[Entry], dict[str, Any]]] = {
     "json-value": (JsonValue, {"why": "window", **_JSON_KEYS}),
     "block": (Block, {"why": RULES_BLOCK, "lines": (), "begin": BEGIN, "end": END, "header": ""}),
     "frontmatter": (FrontmatterNumber, _NUMBER_KEYS),
+    "toml-item": (TomlItem, {"why": "hooks", "keys": (), "value": None}),
     "toml": (TomlNumber, _NUMBER_KEYS),
 }
 """Each kind's class, and its stored attributes with their usual values. All of this is part of the format."""
@@ -145,7 +147,8 @@ def _dump_entry(entry: Entry, undo_state: UndoState) -> dict[str, Any]:
         if getattr(entry, key) != usual:
             stored[key] = getattr(entry, key)
     # A personal hook may depend on the machine, so only the team's can be derived.
-    if launcher_kind(stored.get("value")) == "team" and entry.why not in (STATUS_LINE, SUBFOLDERS):
+    is_teams_hook = launcher_kind(stored.get("value")) == "team" and entry.why not in (STATUS_LINE, SUBFOLDERS)
+    if is_teams_hook and not isinstance(entry, TomlItem):
         stored["hook"] = _digest(stored.pop("value"))
     for key in sorted(undo_state.keys() - {"wrote"}):
         stored[key] = undo_state[key]

@@ -10,7 +10,17 @@ from compactkit.agents.common.install import pins_script
 from compactkit.agents.registry import having
 from compactkit.core import state
 from compactkit.core.errors import with_file
-from compactkit.edits.entries import Block, Entry, JsonItem, JsonValue, UndoState, WholeFile, apply_once, same_content
+from compactkit.edits.entries import (
+    Block,
+    Entry,
+    JsonItem,
+    JsonValue,
+    TomlItem,
+    UndoState,
+    WholeFile,
+    apply_once,
+    same_content,
+)
 from compactkit.edits.entries.in_json import script_of, strings_in
 from compactkit.edits.entries.in_text import line_digests
 from compactkit.edits.lines import is_blank, with_lf
@@ -353,7 +363,7 @@ def _is_unmarked(entry: Entry) -> bool:
 
 
 def _our_hooks(entry: Entry, text: str | None) -> list[object]:
-    if isinstance(entry, JsonItem | JsonValue) and text and not is_blank(text):
+    if isinstance(entry, JsonItem | JsonValue | TomlItem) and text and not is_blank(text):
         return entry.our_hooks(text)
     return []
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from compactkit.agents.base import Agent, required
-from compactkit.agents.common.install import Setup
+from compactkit.agents.common.install import Read, Setup
 from compactkit.core.errors import UserError, with_file
 from compactkit.core.project import FileText, Options, Rules, is_inside
+from compactkit.edits import toml_text
 from compactkit.edits.entries import calls_launcher
 from compactkit.edits.json_text import JsonText
 from compactkit.install.planner import InstalledSetup, installed_plugin, installed_setups, not_set_up, sparse_error
@@ -105,19 +106,22 @@ def _our_files(scope: Scope) -> list[Path]:
 def _hook_files(context: Context, agent: Agent, root: Path) -> Iterator[tuple[str, str]]:
     """Our part of each file in a checkout that can hold the team's or the local hooks."""
     checkout = context.at(root)
-    paths = _hook_paths(checkout, agent, "team") | _hook_paths(checkout, agent, "local")
     # In the home folder, the user's own settings have the name of a project's.
     users = _hook_paths(context.at(context.home), agent, "global")
-    for path, comments in paths.items():
-        if path.is_relative_to(root) and path not in users and (text := _our_part(path, comments)):
-            yield str(path.relative_to(root)), text
+    for kind in ("team", "local"):
+        # The copy lacks the user's other settings, so our hooks go where they would without those.
+        copies = _hook_paths(checkout, agent, kind, read=lambda path: None)
+        for (path, comments), copy in zip(_hook_paths(checkout, agent, kind).items(), copies, strict=True):
+            if path.is_relative_to(root) and path not in users and (text := _our_part(path, comments)):
+                yield str(copy.relative_to(root)), text
 
 
-def _hook_paths(context: Context, agent: Agent, kind: ScopeKind) -> dict[Path, bool]:
+def _hook_paths(context: Context, agent: Agent, kind: ScopeKind, read: Read = read_text) -> dict[Path, bool]:
     """The files that hold the agent's hooks, and whether each may have comments."""
-    setup = Setup(context, read_text, lambda note: None, kind, None, {}, statusline=False)
+    setup = Setup(context, read, lambda note: None, kind, None, {}, statusline=False)
     entries = required(agent.install).hook_entries(setup)
-    return {entry.path: getattr(entry, "comments", False) for entry in entries if entry.path.suffix == ".json"}
+    in_settings = [entry for entry in entries if entry.path.suffix in (".json", ".toml")]
+    return {entry.path: getattr(entry, "comments", False) for entry in in_settings}
 
 
 def _our_part(path: Path, comments: bool) -> str | None:
@@ -125,7 +129,8 @@ def _our_part(path: Path, comments: bool) -> str | None:
     if not text:
         return None
     with with_file(path):
-        return json.dumps(_only_ours(JsonText(text, comments=comments).data), indent=2, ensure_ascii=False)
+        data = toml_text.parse(text) if path.suffix == ".toml" else JsonText(text, comments=comments).data
+        return json.dumps(_only_ours(data), indent=2, ensure_ascii=False)
 
 
 def _only_ours(settings: dict[str, Any]) -> dict[str, Any]:

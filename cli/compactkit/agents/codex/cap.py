@@ -20,6 +20,7 @@ MOST_BYTES = 100_000
 _DEFAULT_TOKENS = 2_500
 _BYTES_PER_TOKEN = 4
 _OUR_COMMAND = r"/hook\.sh\S* codex"
+_TOML_PAIR = r'\b(\w+) *= *("(?:[^"\\]|\\.)*"|\d+)'
 _GLOBAL_FOLDER = "compactkit"
 
 
@@ -71,14 +72,28 @@ def _project_file(root: str) -> str:
 
 def _our_entries(path: str, event: str) -> Iterator[tuple[object, Row]]:
     """Each with its matcher."""
-    try:
-        groups = mappings(nested(json.loads(_read(path)), ("hooks", event)))
-    except (ValueError, RecursionError):
-        return
-    for group in groups:
+    for group in (*_groups_in_json(path, event), *_groups_in_config(os.path.dirname(path), event)):
         for entry in mappings(group.get("hooks")):
             if re.search(_OUR_COMMAND, string(entry.get("command"))):
                 yield group.get("matcher"), entry
+
+
+def _groups_in_json(path: str, event: str) -> list[Row]:
+    try:
+        return list(mappings(nested(json.loads(_read(path)), ("hooks", event))))
+    except (ValueError, RecursionError):
+        return []
+
+
+def _groups_in_config(folder: str, event: str) -> Iterator[Row]:
+    """Python 3.9 has no TOML parser, so this reads only tables such as we write: one hook, with values as in JSON."""
+    text = _read(os.path.join(folder, "config.toml")).decode(errors="replace")
+    for table in re.findall(rf"\[\[hooks\.{event}\]\](.*?)(?=\n\s*\[|\Z)", text, re.DOTALL):
+        try:
+            entry = {key: json.loads(value) for key, value in re.findall(_TOML_PAIR, table)}
+        except ValueError:
+            continue
+        yield {"matcher": entry.pop("matcher", None), "hooks": [entry]}
 
 
 def _read(path: str) -> bytes:

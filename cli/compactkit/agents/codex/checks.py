@@ -174,7 +174,12 @@ def _is_for_startup_only(matcher: str) -> bool:
 def _files(context: Context) -> list[SettingsFile]:
     files = [read_json(settings.hooks_file(folder), "project") for folder in settings.project_folders(context)]
     files.append(read_json(settings.user_folder(context) / "hooks.json", "user"))
-    return files + settings.load(context).all
+    for config in settings.load(context).all:
+        if config.scope == "project":  # in a linked worktree, these hooks come from the main checkout too
+            files.append(read_toml(settings.hooks_file(config.path.parent).with_name(config.path.name), "project"))
+        else:
+            files.append(config)
+    return files
 
 
 def _commands(path: Path) -> set[tuple[str, str]]:

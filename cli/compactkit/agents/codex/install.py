@@ -20,9 +20,11 @@ from compactkit.agents.common.install import (
     windows_command,
 )
 from compactkit.agents.common.instructions import present
-from compactkit.agents.common.settings_files import read_json
+from compactkit.agents.common.settings_files import read_json, read_toml
 from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
-from compactkit.edits.entries import Entry, JsonItem, TomlNumber
+from compactkit.core.git import is_tracked
+from compactkit.core.project import is_inside
+from compactkit.edits.entries import Entry, JsonItem, TomlItem, TomlNumber, calls_launcher
 from compactkit.model.context import Context
 from compactkit.model.tokens import Window
 
@@ -48,7 +50,7 @@ _TRUST_AGAIN = (
 
 def hook_entries(setup: Setup) -> list[Entry]:
     folder = user_folder(setup.context) if setup.kind == "global" else setup.root / ".codex"
-    wanted: list[Entry] = []
+    wanted: list[JsonItem] = []
     for name, script, event, matcher in _EVENTS:
         # Codex hands the command to the user's own shell, which may be fish.
         code = personal_command(setup, script, event) or command_from_below(script, event)
@@ -62,7 +64,30 @@ def hook_entries(setup: Setup) -> list[Entry]:
         group = {"hooks": [hook]}
         value = {"matcher": matcher, **group} if matcher else group
         wanted.append(JsonItem(folder / "hooks.json", ("hooks", name), value, why="hooks"))
-    return wanted
+    return _in_config(setup, folder, wanted) or [*wanted]
+
+
+def _in_config(setup: Setup, folder: Path, hooks: list[JsonItem]) -> list[Entry]:
+    """The same hooks for config.toml, if the user's are there: 0.177.3 warns at each start if both files have some.
+
+    Ours never move from one file to the other, because trust is tied to the file.
+    """
+    path = folder / "config.toml"
+    config = read_toml(path, "project")
+    if setup.read(path) is None or not any(hooks_in(config, {})):
+        return []
+    tables = [TomlItem(path, hook.keys, hook.value, why=hook.why) for hook in hooks]
+    if any(calls_launcher(hook.command) for hook in hooks_in(config, {})):
+        return [*tables]
+    may_edit = setup.kind == "global" or is_inside(str(setup.root), str(path))
+    if setup.kind == "local" and is_tracked(str(setup.root), str(path)):
+        may_edit = False
+    is_json_in_use = any(hooks_in(read_json(folder / "hooks.json", "project"), {}))
+    if may_edit and not is_json_in_use and all(table.fits(config.text) for table in tables):
+        return [*tables]
+    shown = setup.context.show(path)
+    setup.note(f"Codex warns at each start that both {shown} and hooks.json have hooks. It runs them all.")
+    return []
 
 
 def _is_installed_with_a_limit(path: Path, command: str) -> bool:

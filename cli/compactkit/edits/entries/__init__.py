@@ -6,6 +6,7 @@
 from compactkit.edits.entries.base import LAUNCHER, LOCAL_LAUNCHER, STATUS_LINE, SUBAGENT, Entry, UndoState, apply_once
 from compactkit.edits.entries.in_json import JsonItem, JsonValue, calls_launcher, launcher_kind
 from compactkit.edits.entries.in_text import Block, FrontmatterNumber, TomlNumber, WholeFile, same_content
+from compactkit.edits.entries.in_toml import TomlItem
 
 __all__ = [
     "LAUNCHER",
@@ -17,6 +18,7 @@ __all__ = [
     "FrontmatterNumber",
     "JsonItem",
     "JsonValue",
+    "TomlItem",
     "TomlNumber",
     "UndoState",
     "WholeFile",

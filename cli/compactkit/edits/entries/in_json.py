@@ -17,7 +17,7 @@ _LAUNCHERS = {
 _SCRIPT = re.compile(r"/hook\.sh\S* ([\w-]+) ")
 
 _END_OF_LIST = -1
-_PLACEHOLDER = {"matcher": "keeps-the-place-of-later-hooks", "hooks": []}
+PLACEHOLDER = {"matcher": "keeps-the-place-of-later-hooks", "hooks": []}
 
 
 def calls_launcher(value: Any) -> bool:
@@ -168,15 +168,15 @@ class JsonItem(_InJson):
         if kept:
             return json_text.text
         items = json_text.get(self.keys)
-        if isinstance(items, list) and _PLACEHOLDER in items:
-            return json_text.put((*self.keys, items.index(_PLACEHOLDER)), self.value)
+        if isinstance(items, list) and PLACEHOLDER in items:
+            return json_text.put((*self.keys, items.index(PLACEHOLDER)), self.value)
         return self._add(json_text, (*self.keys, _END_OF_LIST), self.value, undo_state)
 
     def revert(self, text: str, undo_state: UndoState) -> str:
         json_text = self._parse(text)
         for place in reversed(self._places(json_text)):
             json_text = self._take_out(json_text, place, undo_state)
-        while isinstance(items := json_text.get(self.keys), list) and items[-1:] == [_PLACEHOLDER]:
+        while isinstance(items := json_text.get(self.keys), list) and items[-1:] == [PLACEHOLDER]:
             json_text = self._parse(self._remove(json_text, (*self.keys, len(items) - 1), undo_state))
         return json_text.text
 
@@ -225,7 +225,7 @@ class JsonItem(_InJson):
                     json_text = self._parse(self._remove(json_text, hook_keys, undo_state))
             return json_text
         if self._would_shift(json_text, place):
-            return self._parse(json_text.put(place, _PLACEHOLDER))
+            return self._parse(json_text.put(place, PLACEHOLDER))
         return self._parse(self._remove(json_text, place, undo_state))
 
     def _would_shift(self, json_text: JsonText, keys: Keys) -> bool:
