@@ -111,7 +111,7 @@ def test_a_broken_launcher_fails_until_the_fix_is_followed(claude_repo, real_age
 @pytest.mark.real
 def test_a_wrong_matcher_fails(claude_repo, real_agents):
     settings = claude_repo / ".claude/settings.json"
-    write(settings, settings.read_text().replace('"compact"', '"clear"'))
+    write(settings, settings.read_text().replace('"compact|clear"', '"clear"'))
 
     assert failure()["checks"]["brief"] is False
 

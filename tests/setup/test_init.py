@@ -27,7 +27,7 @@ def test_installs_hooks_subagents_and_rules_and_no_window(repo):
     said = kit("init", "--rule", RULE).output
     assert list(settings(repo)) == ["hooks", "permissions"]
     hooks = settings(repo)["hooks"]
-    assert hooks["SessionStart"][0]["matcher"] == "compact"
+    assert hooks["SessionStart"][0]["matcher"] == "compact|clear"
     assert "matcher" not in hooks["PreCompact"][0]
     subagents = list(repo.glob(".claude/agents/*.md"))
     assert len(subagents) == 3

@@ -93,7 +93,7 @@ def test_an_addition_to_our_command_survives_sync_and_uninstall(repo, agent, nam
 def test_an_addition_survives_the_repair_of_its_group(repo):
     kit("init", "--agent=claude")
     edited = replace_in(SETTINGS, '|| true"', '|| true; notify-send done"')
-    replace_in(SETTINGS, '"matcher": "compact"', '"matcher": "never"')
+    replace_in(SETTINGS, '"matcher": "compact|clear"', '"matcher": "never"')
     kit("sync")
     assert SETTINGS.read_text() == edited
 

@@ -1,8 +1,7 @@
 import click
 
-from compactkit import sessions
 from compactkit.commands.common import json_option, print_json, say
-from compactkit.history.handoff import DEFAULT_BUDGET, MIN_BUDGET, note
+from compactkit.history.handoff import DEFAULT_BUDGET, MIN_BUDGET, note, session_to_hand_off
 from compactkit.model.context import Context
 
 
@@ -21,11 +20,12 @@ def handoff(name: str | None, budget: int, as_json: bool) -> None:
 
     SESSION is a log's path, a session's id or a unique prefix of an id.
     Default: the session of the agent that runs this, else this repository's latest.
+    Just after /clear, it is the session that was cleared.
 
     `compactkit launch AGENT --from SESSION` starts any agent with the note.
     """
     context = Context.here()
-    session = sessions.find(context, name)
+    session = session_to_hand_off(context, name)
     text = note(context, session, budget)
     if as_json:
         print_json({"agent": session.agent.name, "session": session.id, "text": text})

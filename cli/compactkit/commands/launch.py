@@ -120,12 +120,12 @@ def launch(
 
 def _note(context: Context, source: str) -> str:
     from compactkit import sessions
-    from compactkit.history.handoff import note_for
+    from compactkit.history.handoff import before_clear, note_for
 
     if source != "latest":
         return note_for(context, source)
     latest = sessions.latest(context)
-    return note_for(context, str(latest.path) if latest else None)
+    return note_for(context, str(before_clear(context, latest).path) if latest else None)
 
 
 def _wait(outcome: Outcome, retry: Callable[[str], list[Outcome]]) -> Outcome:

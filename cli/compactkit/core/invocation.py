@@ -72,6 +72,10 @@ class HookInvocation:
             return ""
         return notices.after_prompt(pins, has_failed=bool(self.faults), program=_program())
 
+    def left_behind(self, pins: int, session: str) -> str:
+        """The user's line about the pins of a session that was cleared. `quiet` hides no loss, so it is shown."""
+        return notices.after_clear(pins, session, _program())
+
     def pins_to_pass_on(self, read: Reader, log: str) -> list[str]:
         """For a subagent that is starting. Empty if another setup gives them."""
         return list(self.pins(read, log).by_text) if self.claim() else []

@@ -7,6 +7,7 @@ from compactkit.core.brief.notes import TITLE
 from compactkit.core.brief.page import AGENT
 from compactkit.core.brief.work import WorkState
 from compactkit.core.errors import UserError
+from compactkit.core.events import COMMAND, WORDS, Message
 from compactkit.core.project import Rules
 from compactkit.masking import MASK
 from compactkit.model.context import Context
@@ -14,10 +15,30 @@ from compactkit.sessions import Session
 
 DEFAULT_BUDGET, MIN_BUDGET = 12_000, 2_000
 _MAX_ID_LENGTH = 64
+_LAST_WRITE_SECONDS = 2
+"""A cleared session's log may get its last rows just after the new log has begun."""
 
 
 def note_for(context: Context, session: str | None) -> str:
-    return note(context, sessions.find(context, session))
+    return note(context, session_to_hand_off(context, session))
+
+
+def session_to_hand_off(context: Context, name: str | None) -> Session:
+    session = sessions.find(context, name)
+    return session if name else before_clear(context, session)
+
+
+def before_clear(context: Context, session: Session) -> Session:
+    """Clearing a session starts an empty one at once. For such a one, this gives the session that was cleared."""
+    if _holds_work(session):
+        return session
+    cleared_by = session.log.modified() + _LAST_WRITE_SECONDS
+    in_checkout = (one for one in sessions.of_repository(context, [session.agent]) if sessions.belongs(one, context))
+    return next((one for one in in_checkout if one.log.modified() <= cleared_by and _holds_work(one)), session)
+
+
+def _holds_work(session: Session) -> bool:
+    return any(isinstance(event, Message) and event.role != COMMAND for event in session.unmasked_events(WORDS))
 
 
 def note(context: Context, session: Session, budget: int = DEFAULT_BUDGET) -> str:

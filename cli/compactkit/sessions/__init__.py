@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from compactkit.agents.base import Agent
@@ -11,8 +12,9 @@ from compactkit.agents.registry import all_agents, sole_caller
 from compactkit.core.errors import UserError
 from compactkit.core.platform import spelled_as_on_disk
 from compactkit.core.repository import find_root, in_main_checkout, linked_worktrees, work_tree
+from compactkit.core.text import one_line, printable
 from compactkit.model.context import Context
-from compactkit.sessions.session import Session, describe, identify
+from compactkit.sessions.session import Session, describe, identify, title_of
 
 __all__ = [
     "Session",
@@ -33,6 +35,7 @@ __all__ = [
 
 _LOG_SUFFIXES = (".jsonl", ".json", ".zst")
 _MAX_LISTED = 5
+_TITLE_WIDTH = 60
 
 
 def logs_of(context: Context, agents: Iterable[Agent] = ()) -> list[tuple[Agent, SessionLog]]:
@@ -179,7 +182,16 @@ def _find_by_id(context: Context, name: str) -> Session:
     if len(matches) == 1:
         return next(iter(matches.values()))
     if not matches:
-        fix = "Give a log's path, or an id from `compactkit report`."
+        fix = "Give a log's path, or an id from `compactkit report`." + _recent_sessions(context)
         raise UserError(f"no session's id begins with `{name}`", fix)
     listed = ", ".join(f"{key} ({matches[key].agent.name})" for key in sorted(matches)[:_MAX_LISTED])
     raise UserError(f"`{name}` is ambiguous: {len(matches)} sessions begin with it", f"Give more of one of: {listed}.")
+
+
+def _recent_sessions(context: Context) -> str:
+    """A line for each of this repository's newest sessions, with its title masked."""
+    lines = []
+    for session in islice(of_repository(context), _MAX_LISTED):
+        title = one_line(title_of(session, []) or "", _TITLE_WIDTH)
+        lines.append(printable(f"  {session.id}  {session.agent.name}  {title}".rstrip()))
+    return "\n".join([" This repository's recent sessions:", *lines]) if lines else ""

@@ -7,12 +7,14 @@ import re
 from functools import partial
 
 from compactkit.agents.claude import parts
-from compactkit.agents.claude.transcript import messages, read
+from compactkit.agents.claude.gate import CLEARED_BY, CLEARED_LOG
+from compactkit.agents.claude.transcript import ends_with_a_plan, messages, read
 from compactkit.core import events as ev
 from compactkit.core.brief.builder import AgentLimits, Brief, pins_for_subagent
 from compactkit.core.checkpoint import Reader
 from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
 from compactkit.core.invocation import HookInvocation
+from compactkit.core.jsonl import Log
 from compactkit.core.replies import with_context, with_notice
 
 LIMITS = AgentLimits(parts.room_in(parts.MOST_PARTS), parts.size)
@@ -20,6 +22,7 @@ _FOR_THE_SUMMARISER = (
     "Keep every instruction, constraint and correction from the user word for word, also those that an earlier "
     "summary quotes. Add none of your own. Say what is finished, and what still awaits the user's approval."
 )
+_PINS_FROM_PLANNING = "compactkit: pinned by the user\nThe user pinned these while planning, and they still hold."
 
 
 def respond(call: HookInvocation) -> object:
@@ -30,9 +33,21 @@ def respond(call: HookInvocation) -> object:
     if call.event == SUBAGENT_EVENT:
         pins = call.pins_to_pass_on(_main_reader(call), _main_log(call))
         return with_context("SubagentStart", pins_for_subagent(pins, parts.CAP, parts.size)) if pins else None
+    if call.field(CLEARED_LOG):
+        return _after_clear(call, call.field(CLEARED_LOG))
     relay = parts.Relay(call.payload)
     with relay.as_first_hook():
         return _send_in_parts(call, _prepare(call), relay) if call.claim() else None
+
+
+def _after_clear(call: HookInvocation, log: str) -> object:
+    """Approving a plan with "clear context" goes on with the same work. A plain /clear is a clean slate."""
+    pins = list(call.pins(read, log).by_text)
+    if not pins:
+        return None
+    if ends_with_a_plan(Log(log), call.field(CLEARED_BY)):
+        return _reply(pins_for_subagent(pins, parts.CAP, parts.size, _PINS_FROM_PLANNING))
+    return with_notice(call.left_behind(len(pins), session=os.path.basename(log).partition(".")[0]))
 
 
 def _acknowledge(call: HookInvocation) -> object:

@@ -111,7 +111,8 @@ def _hook_items(
     path: Path, brief_parts: list[dict[str, object]], others: dict[str, dict[str, object]], why: str
 ) -> list[Entry]:
     return [
-        JsonItem(path, ("hooks", "SessionStart"), {"matcher": "compact", **_group(*brief_parts)}, why=why),
+        JsonItem(path, ("hooks", "SessionStart"), {"matcher": "compact|clear", **_group(*brief_parts)}, why=why),
+        JsonItem(path, ("hooks", "SessionEnd"), {"matcher": "clear", **_group(brief_parts[0])}, why=why),
         # No matcher at all: Copilot reads this file too, and rejects it for an empty one.
         *(JsonItem(path, ("hooks", name), _group(hook), why=why) for name, hook in others.items()),
     ]

@@ -90,12 +90,12 @@ class Brief:
         return _within(page_of, budget, cap or self.limits.cap, self.limits.size)
 
 
-def pins_for_subagent(pins: list[str], cap: int, size: Callable[[str], int]) -> str:
-    """What a subagent is told at its start: the newest pins that fit in `cap`, in the unit of `size`."""
+def pins_for_subagent(pins: list[str], cap: int, size: Callable[[str], int], framing: str = _PINS_FRAMING) -> str:
+    """What a subagent or a new session is told first: the newest pins that fit in `cap`, in the unit of `size`."""
 
     def page_of(room: int) -> Fit:
-        kept = layout.fit_pins(pins, room - len(_PINS_FRAMING) - len(_MISSING_PINS) - len("\n\n"))
-        lines = [_PINS_FRAMING, kept.text, _MISSING_PINS if kept.lacks else ""]
+        kept = layout.fit_pins(pins, room - len(framing) - len(_MISSING_PINS) - len("\n\n"))
+        lines = [framing, kept.text, _MISSING_PINS if kept.lacks else ""]
         return Fit("\n".join(filter(None, lines)).encode("utf-8", "replace").decode())
 
     return _within(page_of, cap, cap, size).text

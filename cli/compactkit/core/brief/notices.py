@@ -63,6 +63,11 @@ def after_prompt(state: pins.Pins, *, has_failed: bool, program: str | None) -> 
     return _PREFIX + printable(line.removeprefix("; "))
 
 
+def after_clear(count: int, session: str, program: str | None) -> str:
+    line = f"{counted(count, 'pin')} stayed behind in the cleared session."
+    return _PREFIX + printable(f"{line} {_run(program, f'handoff {session}')} for a note to carry on from.")
+
+
 def _quoted(texts: list[str]) -> str:
     quotes = [f'"{one_line(text, _QUOTE_WIDTH)}"' for text in texts[:_MOST_QUOTES]]
     if len(texts) > _MOST_QUOTES:

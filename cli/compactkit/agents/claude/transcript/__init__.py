@@ -126,7 +126,9 @@ class _Reader:
         self.end, self.depth = end, depth
         self.wants_words = want in (ev.WORDS, ev.EVERYTHING)
         self.forked_at: str | None = None  # the boundary that a fork's file begins with, until its parent is known
-        self.reached_end = False
+        self.until = ""
+        """To read a planning session, the time at which its plan was approved."""
+        self.reached_end = self.has_words = False
         self.start: ev.Start | None = None
         self.response: object = None
         self.compactions, self.messages, self.tools = Compactions(log), Messages(log), Tools(log)
@@ -140,6 +142,8 @@ class _Reader:
             rows = log.records(line)
             if log.damaged > damaged and (line.startswith(BOUNDARY_OPENING) or b'"compact_boundary"' in line):
                 self.compactions.lost_boundary = True
+            if self.until and any(string(row.get("timestamp")) > self.until for row in rows):
+                break
             for row in rows:
                 yield from self._row(row)
                 self.reached_end |= self.end is not None and row.get("uuid") == self.end
@@ -175,6 +179,8 @@ class _Reader:
         own = self._sizes(row, subagent) if is_new and "toolUseResult" not in row else []
         if self.wants_words:
             said = self._words(row, in_subagent=bool(owner or subagent))
+            if said and not (self.has_words or owner or subagent):
+                events += self._planning_session(row, said[0])
             if is_new and not subagent:
                 events += self._follow(row, said)
             own += said
@@ -209,6 +215,20 @@ class _Reader:
         reader = _Reader(self.log.sibling(path), self.want, end=forked_at, depth=self.depth + 1)
         events = list(ev.inherited(reader.events(), path))
         return events if reader.reached_end else []
+
+    def _planning_session(self, row: Row, first: ev.Event) -> list[ev.Event]:
+        """A session that begins with an approved plan carries on the work of the one that made the plan."""
+        if not isinstance(first, ev.Message) or first.role == ev.COMMAND:
+            return []
+        self.has_words = True
+        if first.role != ev.PLAN or self.depth >= ev.MAX_FORK_DEPTH:
+            return []
+        path = _log_near(self.log.path, messages.planning_log(row))
+        if not path:
+            return []
+        reader = _Reader(self.log.sibling(path), self.want, depth=self.depth + 1)
+        reader.until = string(row.get("timestamp"))
+        return list(ev.inherited(reader.events(), path))
 
     def _sizes(self, row: Row, subagent: str | None) -> list[ev.Event]:
         kind = row.get("type")
@@ -317,6 +337,30 @@ class _Reader:
         remarks = [remark for held in self.prefilter.remarks for remark in self._skipped_text(ev.REMARK, *held)]
         work = [*self.commands.messages(), *self.tools.work(self.start)]
         return [*self._skipped_reply(), *remarks, *work, *turn, *self.branches.rewound(own_line)]
+
+
+def _log_near(own: str, named: str) -> str | None:
+    """Another session's log, in this project's folder or in the one that is named. The logs may have been moved."""
+    *_, project, name = ["", *named.replace("\\", "/").split("/")]
+    folder = os.path.dirname(own)
+    places = (os.path.join(folder, name), os.path.join(os.path.dirname(folder), project, name))
+    return next(filter(os.path.isfile, places), None) if name != os.path.basename(own) else None
+
+
+def ends_with_a_plan(log: Log, prompt_id: str) -> bool:
+    """Whether the session was cleared in the turn that proposed a plan. `prompt_id` is SessionEnd's.
+
+    The log shows such a plan as declined. But a /clear that the user types after declining has an id of its own.
+    """
+    from compactkit.core.jsonl import last_rows
+
+    rows = (row for row in last_rows(log, (b'"message"',), _END_BYTES) if not row.get("isSidechain"))
+    last_reply = next((row for row in rows if row.get("type") == "assistant"), {})
+    blocks = mappings(nested(last_reply, ("message", "content")))
+    if not any(block.get("name") == "ExitPlanMode" for block in blocks):
+        return False
+    turn = next((string(row["promptId"]) for row in rows if "promptId" in row), None)
+    return turn == prompt_id
 
 
 def _start(row: Row, path: str) -> ev.Start:

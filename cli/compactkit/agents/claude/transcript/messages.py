@@ -39,6 +39,7 @@ _PEOPLES_TURNS = (None, "human", "sdk")
 _LAST_WITHOUT_QUEUED_COMMANDS = [2, 1, 92]
 _PLAN_OPENING = "Implement the following plan:"
 _PLAN_CLOSING = "If you need specific details from before exiting plan mode"
+_PLANNING_LOG = r"read the full transcript at: (.+?\.jsonl)"
 _PLAN_FEEDBACK = "User feedback on this plan:"
 _LEAD = "team-lead"
 _NEVER_RUN_THE_AGENT = ("/compact", "/clear")
@@ -280,6 +281,13 @@ def _approved_plan(row: Row, text: str) -> list[ev.Message]:
     if feedback := closing.partition(_PLAN_FEEDBACK)[2].strip():
         messages.append(ev.Message(ev.INTERJECTION, feedback, "on your plan"))
     return messages
+
+
+def planning_log(row: Row) -> str:
+    """The path that an approved plan's prompt names. The model wrote the plan, so only the words after it count."""
+    text = typed_text(mapping(row.get("message")).get("content"))
+    named = re.search(_PLANNING_LOG, text.rpartition(_PLAN_CLOSING)[2])
+    return named[1] if named else ""
 
 
 def _teammates_tasks(row: Row, text: str, in_subagent: bool) -> list[ev.Message]:
