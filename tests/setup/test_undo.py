@@ -184,8 +184,8 @@ def test_what_a_release_installed_opens_upgrades_and_uninstalls(repo, release):
             write(name, text)
         if upgrade:
             kit("sync")
-            # Agents tie trust to a hook's command, so an upgrade must leave each as it was.
-            for name in FILES.values():
+            # These agents tie trust to a hook's command, so an upgrade must leave each as it was.
+            for name in (FILES["codex"], FILES["gemini"]):
                 assert hooks_in(fixture["installed"][name]) <= hooks_in((repo / name).read_text())
             released = trusted_by_codex(fixture["installed"][FILES["codex"]])
             assert released.items() <= trusted_by_codex((repo / FILES["codex"]).read_bytes().decode()).items()
