@@ -192,3 +192,18 @@ def test_git_bash_finds_the_launcher_when_its_home_is_another_folder(repo, home,
     assert not findings("drift") + findings("hook-script-missing")
     monkeypatch.setenv("HOME", str(tmp_path / "network-drive"))
     assert RULE in brief_from(home / ".claude/settings.json")
+
+
+def test_the_rules_go_into_each_personal_instruction_file_and_come_out_exactly(repo, home):
+    own = [write(home / name, "\ufeffMy notes.\r\n") for name in (".claude/CLAUDE.md", ".codex/AGENTS.override.md")]
+    before = without_state(home)
+    kit("init", "--global", *EVERY_AGENT)
+    assert not any("compactkit" in path.read_text() for path in own)
+    assert "Cursor gets the rules only in the brief" in kit("init", "--global", "--rule", RULE).stdout
+    for path in (*own, home / ".gemini/GEMINI.md", home / ".copilot/instructions/compactkit.instructions.md"):
+        assert path.read_text().count(RULE) == 1
+    write(home / ".config/compactkit/rules.md", "- Another rule.\n")
+    kit("sync", "--global")
+    assert RULE not in own[0].read_text()
+    kit("uninstall", "--global", "--purge")
+    assert without_state(home) == before

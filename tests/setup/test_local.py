@@ -71,6 +71,7 @@ def test_every_worktree_is_served_and_cleaned(repo, tmp_path, monkeypatch):
         ".codex/hooks.json",
         ".gemini/settings.json",
         ".github/hooks/compactkit.local.json",
+        "AGENTS.md",
     ]
     assert git("status", "--porcelain") == ""
     kit("uninstall", "--purge")

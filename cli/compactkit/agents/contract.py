@@ -73,7 +73,7 @@ class InstallPart(Protocol):
         """The hook entries and all others."""
 
     def rules_files(self, setup: Setup) -> list[RulesFile]:
-        """Where the rules block may go, best first."""
+        """Where the rules block may go, best first. For the global setup, the user's own file, by its full path."""
 
     def instruction_files(self, root: Path, read: Read) -> list[Path]:
         """The instruction files that the agent would send, each as often as it would send it."""

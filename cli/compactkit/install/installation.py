@@ -7,7 +7,7 @@ from pathlib import Path
 
 from compactkit.agents.base import UNTESTED, Agent, required
 from compactkit.agents.common.features import features
-from compactkit.agents.common.install import RulesFile, Setup, UnknownSubagent
+from compactkit.agents.common.install import START_RULES, RulesFile, Setup, UnknownSubagent
 from compactkit.agents.registry import agent_named
 from compactkit.config import Config
 from compactkit.config import parse as parse_config
@@ -22,7 +22,7 @@ from compactkit.install import rules
 from compactkit.install.generated import generated_files, stop_ignoring
 from compactkit.install.git import Checkout
 from compactkit.install.machine import sync_personal_hooks
-from compactkit.install.plan import Plan
+from compactkit.install.plan import Plan, is_writable
 from compactkit.install.profiles import Profiles
 from compactkit.install.reconcile import Reconciler
 from compactkit.model.scope import Scope, team_scope
@@ -193,7 +193,19 @@ class Installation:
     def _entries_of(self, agent: Agent, setup: Setup) -> list[Entry]:
         early = features(agent).compact
         module = early.module_entries(setup) if early else []
-        return [*required(agent.install).entries(setup), *module]
+        personal_rules = self._global_block(agent, setup) if self.scope.kind == "global" else []
+        return [*required(agent.install).entries(setup), *module, *personal_rules]
+
+    def _global_block(self, agent: Agent, setup: Setup) -> list[Block]:
+        """The rules in the user's own instruction file, which holds from the first request."""
+        text = self._rules_text()
+        if not rules.section(text):
+            return []
+        files = required(agent.install).rules_files(setup)
+        writable = [file for file in files if is_writable(self.plan.real(Path(file.name)))]
+        if not files:
+            setup.note(f"{agent.title} gets the rules only in the brief: it reads no file that we may edit.")
+        return rules.blocks(self.scope, (writable or files)[:1], text, [])
 
     def _rules_targets(self, agents: list[Agent], setup: Setup) -> list[RulesFile]:
         if self.scope.kind == "global":
@@ -251,16 +263,22 @@ class LocalInstallation(Installation):
         setup = self._setup(config, statusline=False)
         agents = map(agent_named, config.agents)
         needing_a_copy = [agent for agent in agents if self._needs_own_hooks(agent) or _module(agent, setup)]
-        self._sync_worktrees(needing_a_copy, setup)
+        self._sync_worktrees([*map(agent_named, config.agents)] if needing_a_copy else [], setup)
         if needing_a_copy and self.checkout.top:
             titles = " and ".join(agent.title for agent in needing_a_copy)
-            step = f"After you add a worktree, run `compactkit sync` to give {titles} the hooks there."
+            step = f"After you add a worktree, run `compactkit sync` to give {titles} the hooks and rules there."
             if step not in self.plan.next_steps:
                 self.plan.next_steps.append(step)
 
     def uninstall(self, purge: bool) -> None:
         self._sync_worktrees([], self._setup(Config(()), statusline=False))
         super().uninstall(purge)
+
+    def _wanted(self, config: Config, statusline: bool) -> list[Entry]:
+        wanted = super()._wanted(config, statusline)
+        if text := rules.section(self._rules_text()):
+            wanted.append(WholeFile(self.scope.folder / START_RULES, text + "\n", generated=True))
+        return wanted
 
     def _team_agents(self, root: Path) -> tuple[str, ...]:
         team = team_scope(root)
@@ -288,7 +306,7 @@ class LocalInstallation(Installation):
         return is_beside_bare_clone or "local" not in required(agent.install).USES_MAIN_CHECKOUT
 
     def _sync_worktrees(self, agents: list[Agent], setup: Setup) -> None:
-        """Copies the hooks and modules that agents read only from their own worktree. git's exclude file covers all."""
+        """Copies the hooks, modules and rules that agents read only in a worktree. git's exclude file covers all."""
         worktrees = self.checkout.linked_worktrees()
         receipts = {self.scope.folder / _WORKTREE_RECEIPT.format(name): root for name, root in worktrees.items()}
         for receipt in self.scope.folder.glob(_WORKTREE_RECEIPT.format("*")):
@@ -307,10 +325,13 @@ class LocalInstallation(Installation):
         setup = replace(
             setup, context=setup.context.at(root), read=lambda path: reconciler.without_ours(path, self.plan.read(path))
         )
-        wanted: list[Entry] = []
+        wanted = self._worktree_blocks(setup, tracked) if agents else []
+        setup = replace(setup, subagents=None, rules_targets=[block.path for block in wanted])
         for agent in agents:
             wanted += [entry for entry in _module(agent, setup) if self.plan.guard(entry.path) not in tracked]
-            entries = required(agent.install).hook_entries(setup)
+            # A file of hooks may also say which instruction files are read.
+            hook_files = {entry.path for entry in required(agent.install).hook_entries(setup)}
+            entries = [entry for entry in required(agent.install).entries(setup) if entry.path in hook_files]
             if not self._needs_own_hooks(agent) or agent.name in self._team_agents(root):
                 continue
             if tracked.isdisjoint(self.plan.guard(entry.path) for entry in entries):
@@ -318,6 +339,15 @@ class LocalInstallation(Installation):
             else:
                 self.plan.note(f"{agent.title} gets no brief in {setup.context.root}: git tracks its settings there.")
         reconciler.reconcile(wanted)
+
+    def _worktree_blocks(self, setup: Setup, tracked: set[Path]) -> list[Entry]:
+        """The rules, in the files that the main checkout has them in, since git is told to hide only those."""
+        blocks = [entry for entry in self.shared.entries if isinstance(entry, Block) and entry.holds_rules]
+        copies = [replace(block, path=setup.root / block.path.relative_to(self.root)) for block in blocks]
+        if self._team_agents(setup.root):
+            copies = [copy for copy in copies if ".local." in copy.path.name]
+        inside = [copy for copy in copies if is_inside(str(setup.root), str(copy.path))]
+        return [copy for copy in inside if self.plan.real(copy.path) not in tracked]
 
 
 def _module(agent: Agent, setup: Setup) -> list[Entry]:

@@ -212,8 +212,8 @@ class _Reader:
         setup = Setup(self.plan.context, lambda path: None, lambda note: None, "team", None, None, statusline=False)
         for agent in having("install"):
             for hook in required(agent.install).hook_entries(setup):
-                is_same_place = hook.identity == entry.identity and self.plan.real(hook.path) == entry.path
-                if is_same_place and isinstance(hook, JsonItem | JsonValue):
+                is_same_file = self.plan.real(hook.path) == entry.path
+                if is_same_file and isinstance(hook, JsonItem | JsonValue) and hook.keys == entry.keys:
                     return hook.value
         return LAUNCHER  # the rest of the command then counts as the user's, and is kept
 

@@ -24,6 +24,11 @@ _LOCAL_BEGIN = (
     "<!-- compactkit-local:begin (generated: edit .compactkit-local/rules.md, then run `compactkit sync`) -->"
 )
 _LOCAL_END = "<!-- compactkit-local:end -->"
+_GLOBAL_BEGIN = (
+    "<!-- compactkit-global:begin (generated: edit compactkit's rules.md, then run `compactkit sync --global`) -->"
+)
+_GLOBAL_END = "<!-- compactkit-global:end -->"
+_MARKERS = {"team": (BEGIN, END), "local": (_LOCAL_BEGIN, _LOCAL_END), "global": (_GLOBAL_BEGIN, _GLOBAL_END)}
 _RULES_HEADING = "## The user's rules"
 
 
@@ -32,13 +37,15 @@ def blocks(scope: Scope, rules_targets: Sequence[RulesFile], rules: str, install
         fix = f"Keep the rules that you want, delete git's marker lines, then run `{scope.command('sync')}`."
         raise UserError("the rules hold an unresolved merge conflict", fix, scope.rules, conflict)
     subagents = {_name(file): file.text for file in installed if file.why == SUBAGENT}
-    begin, end = (_LOCAL_BEGIN, _LOCAL_END) if scope.kind == "local" else (BEGIN, END)
+    begin, end = _MARKERS[scope.kind]
     targets = [file for file in rules_targets if not is_rules_file(scope.root / file.name, scope.rules)]
     if len(targets) < len(rules_targets):
         with with_file(scope.rules):
             rules = without_block(rules, begin, end)
+    # A repository's block has the other sections, and an agent loads both.
+    all_lines = ["", *section(rules).split("\n"), ""] if scope.kind == "global" else _block_lines(rules, subagents)
     # A marker inside the rules would end the block early.
-    lines = tuple(line for line in _block_lines(rules, subagents) if line.strip() not in (begin, end))
+    lines = tuple(line for line in all_lines if line.strip() not in (begin, end))
     return [Block(scope.root / file.name, lines, begin, end, file.header, why=RULES_BLOCK) for file in targets]
 
 
@@ -64,10 +71,14 @@ def possible_lines(rules: str) -> list[str]:
     return [*_block_lines(rules, subagents), "", _RULES_HEADING, "", *clean_rules(rules).split("\n")]
 
 
+def section(rules: str) -> str:
+    """The rules under their heading. Empty if there are none."""
+    cleaned = clean_rules(rules)
+    return f"{_RULES_HEADING}\n\n{markdown.escape_imports(cleaned)}" if cleaned else ""
+
+
 def _block_lines(rules: str, subagents: Mapping[str, str]) -> list[str]:
-    sections = []
-    if cleaned := clean_rules(rules):
-        sections.append(f"{_RULES_HEADING}\n\n{markdown.escape_imports(cleaned)}")
+    sections = [section(rules)] if clean_rules(rules) else []
     sections.append(data_text("templates/block.md").strip())
     if subagents:
         items = [f"- `{name}`: {_first_sentence(text)}" for name, text in subagents.items()]

@@ -26,6 +26,8 @@ entries = hook_entries
 
 
 def rules_files(setup: Setup) -> list[RulesFile]:
+    if setup.kind == "global":
+        return [RulesFile(str(setup.context.home / PERSONAL_RULES[0]))]
     return [RulesFile(setup.name(_RULE.name), _RULE.header)]
 
 

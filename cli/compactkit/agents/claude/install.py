@@ -14,6 +14,7 @@ from compactkit.agents.claude.threshold import KEY, resolve
 from compactkit.agents.common.features import EarlyCompaction, Features, PersonalHook, Plugin
 from compactkit.agents.common.install import (
     PERSONAL_HOOK,
+    START_RULES,
     TIMEOUT_SECONDS,
     Read,
     RulesFile,
@@ -21,6 +22,7 @@ from compactkit.agents.common.install import (
     command,
     command_from_below,
     is_windows,
+    local_file,
     local_name,
     personal_command,
     personal_hook_command,
@@ -120,9 +122,21 @@ def _hook_items(
 
 def entries(setup: Setup) -> list[Entry]:
     wanted = [*hook_entries(setup), _recall_rule(setup), *_subfolder_entries(setup)]
+    if setup.kind == "local" and setup.context.in_git and not needs_powershell(setup.context):
+        wanted.append(_rules_hook(setup))
     if setup.window:
         wanted.append(window_entry(setup.context, setup.window, _SCOPES[setup.kind], None, None))
     return [*wanted, *_statusline(setup), *bundled.entries(setup)]
+
+
+def _rules_hook(setup: Setup) -> Entry:
+    """A new worktree has no file with the local rules, so this prints them. It needs no Python."""
+    has_block = f"grep -qs '^<!-- compactkit-local:begin' ./*.md {LOCAL_RULES}"
+    rules = local_file(START_RULES)
+    go_to_root = "until [ -e .git ] || [ . -ef .. ]; do cd .. || break; done"
+    line = f"{_GO_TO_PROJECT}{go_to_root}; [ -f .git ] && ! {has_block} && cat {rules} 2>/dev/null || true"
+    group = {"matcher": "startup|clear", **_group({"type": "command", "command": line})}
+    return JsonItem(_settings_file(setup.context, "local"), ("hooks", "SessionStart"), group, why="hooks")
 
 
 def _recall_rule(setup: Setup) -> Entry:
@@ -170,6 +184,10 @@ def _statusline(setup: Setup) -> list[Entry]:
 
 
 def rules_files(setup: Setup) -> list[RulesFile]:
+    if setup.kind == "global":
+        folder = user_folder(setup.context)
+        paths = [*present(folder, setup.read, "CLAUDE.md"), folder / "rules/compactkit.md"]
+        return [RulesFile(str(path)) for path in paths]
     if setup.kind == "local":
         return [RulesFile(LOCAL_RULES)]
     existing = present(setup.root, setup.read, *_SHARED_MEMORY)

@@ -103,6 +103,10 @@ def entries(setup: Setup) -> list[Entry]:
 
 
 def rules_files(setup: Setup) -> list[RulesFile]:
+    if setup.kind == "global":
+        folder = user_folder(setup.context)
+        paths = instruction_files(folder, setup.read) or [folder / "AGENTS.md"]
+        return [RulesFile(str(paths[0]))]
     return [RulesFile(path.name) for path in instruction_files(setup.root, setup.read)] or [RulesFile("AGENTS.md")]
 
 

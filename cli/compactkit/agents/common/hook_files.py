@@ -11,10 +11,12 @@ from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any
 
+from compactkit.agents.common.install import START_RULES
 from compactkit.agents.common.settings_files import location
 from compactkit.core.errors import UserError
 from compactkit.core.events import FailedHook
 from compactkit.core.jsonl import Row, mapping
+from compactkit.core.project import LOCAL_FOLDER
 from compactkit.core.settings import SettingsFile
 from compactkit.edits.entries import launcher_kind
 from compactkit.model.context import Context
@@ -213,7 +215,7 @@ class Hook:
 
     @property
     def is_ours(self) -> bool:
-        return self.setup_kind is not None
+        return self.setup_kind is not None or f"{LOCAL_FOLDER}/{START_RULES}" in self.command
 
     @cached_property
     def steps(self) -> list[Step]:

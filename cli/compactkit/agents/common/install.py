@@ -19,6 +19,8 @@ from compactkit.model.tokens import Percent
 
 Read = Callable[[Path], str | None]
 TIMEOUT_SECONDS = 30
+START_RULES = "start.txt"
+"""In a local setup's folder: its rules, as a hook prints them at the start of a session."""
 PERSONAL_HOOK = "personal hook for Windows"
 
 
@@ -132,6 +134,11 @@ def _global_launcher(context: Context, home: str) -> str:
     if path.is_relative_to(context.home):
         return f"{home}/{shlex.quote(path.relative_to(context.home).as_posix())}"
     return shlex.quote(path.as_posix())
+
+
+def local_file(name: str) -> str:
+    """A shell word for a file in the local setup's folder, from any worktree."""
+    return _local_launcher("").replace("/hook.sh", f"/{name}")
 
 
 def _local_launcher(first: str) -> str:

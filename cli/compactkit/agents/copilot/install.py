@@ -81,7 +81,14 @@ def entries(setup: Setup) -> list[Entry]:
 
 
 def rules_files(setup: Setup) -> list[RulesFile]:
+    if setup.kind == "global":
+        return [personal_rules_file(user_folder(setup.context))]
     return rules_files_among(setup, _INSTRUCTIONS)
+
+
+def personal_rules_file(folder: Path) -> RulesFile:
+    """VS Code reads it too."""
+    return RulesFile(str(folder / "instructions/compactkit.instructions.md"), '---\napplyTo: "**"\n---\n')
 
 
 def rules_files_among(setup: Setup, names: Sequence[str]) -> list[RulesFile]:

@@ -37,6 +37,8 @@ def _command(setup: Setup, event: str) -> str:
 
 
 def rules_files(setup: Setup) -> list[RulesFile]:
+    if setup.kind == "global":  # a user's own rules are in its settings, not in a file
+        return []
     return [RulesFile(setup.name(_RULE.name), _RULE.header)]
 
 

@@ -107,6 +107,10 @@ def _holds_rules(setup: Setup, paths: list[Path]) -> bool:
 
 
 def rules_files(setup: Setup) -> list[RulesFile]:
+    if setup.kind == "global":
+        names = _context_file_names(setup.context, None)
+        name = "GEMINI.md" if "GEMINI.md" in names or not names else names[0]
+        return [RulesFile(str(user_folder(setup.context) / name))]
     if present(setup.root, setup.read, "GEMINI.md", "AGENTS.md") == [setup.root / "AGENTS.md"]:
         return [RulesFile("AGENTS.md"), RulesFile("GEMINI.md")]
     return [RulesFile("GEMINI.md"), RulesFile("AGENTS.md")]

@@ -6,7 +6,7 @@ from compactkit.agents.claude.install import LOCAL_RULES, OWN_RULES
 from compactkit.agents.common.features import Features
 from compactkit.agents.common.install import Read, RulesFile, Setup
 from compactkit.agents.common.instructions import distinct, present
-from compactkit.agents.copilot.install import handler, hooks_file, rules_files_among
+from compactkit.agents.copilot.install import handler, hooks_file, personal_rules_file, rules_files_among
 from compactkit.agents.vscode import AGENT
 from compactkit.agents.vscode.window import window_entry
 from compactkit.edits.entries import Entry
@@ -38,6 +38,8 @@ def entries(setup: Setup) -> list[Entry]:
 
 
 def rules_files(setup: Setup) -> list[RulesFile]:
+    if setup.kind == "global":
+        return [personal_rules_file(setup.context.home / ".copilot")]
     return rules_files_among(setup, _INSTRUCTIONS)
 
 

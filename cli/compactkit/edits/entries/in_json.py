@@ -140,6 +140,10 @@ class JsonItem(_InJson):
     """Whether it must run before the user's hooks."""
 
     @property
+    def identity(self) -> object:
+        return (self.keys, json.dumps(self.value, sort_keys=True)) if self.is_unmarked else self.keys
+
+    @property
     def is_unmarked(self) -> bool:
         """Whether only the receipt shows that it is ours. Then we own one copy at most, and any other is the user's."""
         return not calls_launcher(self.value)
@@ -193,7 +197,8 @@ class JsonItem(_InJson):
         return places[-1:] if self.is_unmarked else places
 
     def _our_positions(self, group: Any) -> list[int]:
-        return [position for position, hook in enumerate(_hooks_of(group)) if self._calls_our_launcher(hook)]
+        ours = _hooks_of(self.value)
+        return [place for place, hook in enumerate(_hooks_of(group)) if hook in ours or self._calls_our_launcher(hook)]
 
     def _is_shared(self, item: Any) -> bool:
         """Whether the user has added a hook of their own to our group."""
