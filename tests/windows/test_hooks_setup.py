@@ -7,19 +7,20 @@ import shutil
 import pytest
 
 from tests.support.powershell import AGENTS, as_on_windows, windows_commands
-from tests.support.run import CHECKOUT, git, kit, kit_json, snapshot, write
+from tests.support.run import CHECKOUT, git, kit, kit_json, write
 
 EVERY_AGENT = [word for agent in AGENTS for word in ("--agent", agent)]
 EVENTS = {"claude": "SessionStart", "gemini": "BeforeModel"}
 
 
-def test_a_sync_on_windows_changes_no_file_of_the_repository(repo):
+def test_a_sync_on_windows_changes_no_file_that_the_team_shares(repo):
     kit("init", *EVERY_AGENT)
-    on_linux = snapshot(repo)
+    git("add", "-A")
+    git("commit", "-m", "Set up")
     assert windows_commands("claude", "SessionStart") == windows_commands("gemini", "BeforeModel") == []
     as_on_windows()
     assert "Gemini CLI cannot run the team's hook on this machine" in kit("sync").output
-    assert snapshot(repo) == on_linux
+    assert git("status", "--porcelain") == ""
     assert kit_json("sync")["changes"] == []
 
 
