@@ -9,10 +9,10 @@ BRIEF_WITH_TOKENS = """
 import sys
 import tiktoken.load
 from compactkit.commands import cli
-from compactkit.model import tokenizer
+from compactkit.model import tokens
 
 tiktoken.get_encoding = lambda name: tiktoken.load.read_file(sys.argv[1])
-tokenizer.TIMEOUT_SECONDS = 0.5
+tokens.TIMEOUT_SECONDS = 0.5
 cli(["brief", "--tokens"])
 """
 
