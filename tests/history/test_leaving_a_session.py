@@ -204,6 +204,7 @@ def test_only_code_that_counts_or_ranks_reads_unmasked_text():
     package = CHECKOUT / "cli/compactkit"
     readers = {path for path in package.rglob("*.py") if "unmasked_events(" in path.read_text(encoding="utf-8")}
     assert {path.relative_to(package).as_posix() for path in readers} == {
+        "history/handoff.py",
         "history/recall/reading.py",
         "history/usage.py",
         "report/notices.py",

@@ -1,9 +1,10 @@
 """All worktrees of a repository are one project, however they are laid out."""
 
+import json
+
 import pytest
 
 from compactkit.core.project import Rules
-from tests.support import hooks
 from tests.support.hooks import fire, text_in
 from tests.support.logs import ClaudeLog
 from tests.support.run import git, kit, kit_json, write
@@ -44,8 +45,9 @@ def test_a_local_setup_serves_every_worktree_of_a_bare_clone(repo, tmp_path, mon
     kit("sync", "--check")
     rules = Rules(str(second))
     assert [rules.is_personal(name) for name in rules.files] == [True]
-    monkeypatch.setitem(hooks.ALL_FILES, "claude", ".claude/settings.local.json")
-    reply = fire("claude", "SessionStart", {"source": "compact"})
+    groups = json.loads((second / ".claude/settings.local.json").read_text())["hooks"]["SessionStart"]
+    (group,) = (group for group in groups if "compact" in group["matcher"])
+    reply = fire("claude", "SessionStart", {"source": "compact"}, command=group["hooks"][0]["command"])
     assert "My rule." in text_in(reply)
     assert git("status", "--porcelain") == ""
     kit("uninstall", "--local", "--purge")

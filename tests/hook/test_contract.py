@@ -56,8 +56,9 @@ def test_a_missing_launcher_is_harmless(repo, agent):
 def test_the_hook_leaves_nothing_in_the_repository(agent):
     git("add", "-A")
     git("commit", "-m", "Set up")
+    before = git("status", "--porcelain", "--ignored")
     assert compaction(agent)
-    assert git("status", "--porcelain", "--ignored") == ""
+    assert git("status", "--porcelain", "--ignored") == before
 
 
 @pytest.mark.slow
