@@ -142,7 +142,7 @@ def test_a_personal_setup_delivers(repo, tmp_path, scope):
     kit("init", scope, "--agent=vscode", f"--rule={RULE}")
     with running_editor(repo, tmp_path / "data") as editor:
         (first,) = editor.say("Never touch billing.")
-        assert first.text.count(RULE) == (scope == "--local")
+        assert first.text.count(RULE) == 1
         editor.say("/compact")
         requests = editor.say("Go on.", tool(), Reply("Done."))
         assert lateness(scope, requests) == 0
