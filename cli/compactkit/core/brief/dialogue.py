@@ -82,7 +82,9 @@ class Dialogue:
         room -= self._frame_size
         earlier, request = self._users
         texts = users_side.trimmed_texts(earlier, request, self._cut_now(is_tight=False))
-        if users_side.total(texts) > room or users_side.total(texts) + agents_side.size(self._notes.values()) > room:
+        spare = room - users_side.total(texts)
+        # The agent's side is slow to measure, and need not be if the user's alone is too large.
+        if spare < 0 or agents_side.size(self._notes.values()) > spare:
             texts = users_side.trimmed_texts(earlier, request, self._cut_now(is_tight=True), is_tight=True)
         for_user = room - min(agents_side.size(self._tail), room // _TAIL_SHARE)
         if users_side.total(texts) > for_user:
