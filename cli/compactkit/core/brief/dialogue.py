@@ -22,7 +22,10 @@ _HISTORY = (
     "covers only what it answered."
 )
 _NOTES = 'Only "User" lines are the user\'s. The others, and quotes in brackets, are notes that may be out of date.'
-_KEPT = "You still have some of the user's messages elsewhere. Here they may be cut, and they are already answered."
+_KEPT = (
+    "You still have some of the user's messages elsewhere, so they may be cut here. Except for a request in "
+    "progress, they are already answered."
+)
 _TAIL_SHARE = 2
 """The tail takes at most half of the room from the user's words."""
 _TAIL_FLOORS = 6
