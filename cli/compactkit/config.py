@@ -21,8 +21,8 @@ from compactkit.model.tokens import Percent, parse_early_size, parse_window
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
-VERSION = 2
-"""Version 2 only adds keys and values, so a config of version 1 is read as it is."""
+VERSION = 3
+"""Each version only adds keys and values, so an older config is read as it is."""
 _VERBATIM_KEYS = ("subagents", "include", "name")
 """These hold names that the user chose, whose letter case matters."""
 _INTEGER = re.compile("[0-9]{1,15}")
@@ -120,6 +120,8 @@ class Config:
     include: tuple[str, ...] = ()
     quiet: bool = False
     compact_early: int | Literal["manual"] | None = None
+    instant: bool | None = None
+    """None leaves it to a wider setup."""
     ignore: Mapping[str, int | None] = field(default_factory=dict)
     """The ids of the findings that `doctor` leaves out, each with its line in the config."""
     layout: Literal["windows", "panes"] = "windows"
@@ -135,6 +137,8 @@ class Config:
             options["quiet"] = True
         if self.compact_early:
             options["compact_early"] = self.compact_early
+        if self.instant is not None:
+            options["instant"] = self.instant
         return json.dumps(options, indent=2, ensure_ascii=False) + "\n"
 
 
@@ -188,6 +192,7 @@ def _build(data: dict[str, Any], document: YamlText) -> Config:
         include=tuple(data.get("include", ())),
         quiet=data.get("quiet", False),
         compact_early=_early_size(data.get("compact_early", False), document),
+        instant=data.get("instant"),
         ignore=_ignored_ids(data.get("ignore", []), document),
         layout=launch.get("layout", "windows"),
         launch=tuple(panes),

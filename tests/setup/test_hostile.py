@@ -48,7 +48,7 @@ BOMB = "a: &a [x, x]\nb: &b [*a, *a]\nc: [*b, *b]\n"
         (config.CONFIG, "agents: [claude]\nagents: [codex]\n", "config.yaml:2:1: `agents` is given twice"),
         (config.CONFIG, "agents: [claude\n", "not valid YAML"),
         (config.CONFIG, "budget: 2000\n", "`agents` is missing"),
-        (config.CONFIG, "version: 3\n", "Upgrade compactkit"),
+        (config.CONFIG, "version: 4\n", "Upgrade compactkit"),
         (
             config.CONFIG,
             "agents: [claude]\nsubagents: {nobody: 200k}\n",

@@ -44,7 +44,7 @@ def test_no_subagents_leaves_out_their_files_and_the_delegation_text(repo):
     kit("init", "--agent=claude", "--no-subagents")
     kit("init", "--rule=Be brief.")
     assert installed() == (False, False)
-    assert "version: 2" in (repo / ".compactkit/config.yaml").read_text()
+    assert "version: 3" in (repo / ".compactkit/config.yaml").read_text()
     kit("init", "--subagents")
     assert installed() == (True, True)
     write(".compactkit/config.yaml", "agents: [claude]\nsubagents: Off\n")

@@ -7,7 +7,7 @@ from compactkit.agents.registry import agent_named
 from compactkit.commands import changes
 from compactkit.commands.common import EarlySizeValue, WindowValue, agent_choice, json_option, print_json, say
 from compactkit.config import load_scope
-from compactkit.core.project import clean_rules
+from compactkit.core.project import BOTH_SIDES, Options, clean_rules
 from compactkit.install.configure import Choices, default_scope, plan_init
 from compactkit.install.plan import Plan, locked
 from compactkit.install.planner import how_to_check, ignored_files
@@ -29,6 +29,9 @@ _MAX_NAMES_SHOWN = 4
     type=EarlySizeValue(),
     help="In Claude Code, compact when a turn ends above this size. `manual`: only on `compactkit compact`. Or `off`.",
 )
+@click.option(
+    "--instant/--no-instant", default=None, help="Compact with no summary and no wait. No real API has seen it yet."
+)
 @click.option("--rule", "rules", multiple=True, metavar="TEXT", help="A rule that must survive. Repeatable.")
 @click.option("--global", "is_global", is_flag=True, help="For you, in every repository: change none of them.")
 @click.option("--local/--no-local", default=None, help="For you alone, in this repository: leave nothing to commit.")
@@ -40,6 +43,7 @@ def init(
     agents: tuple[str, ...],
     window: Window | None,
     compact_early: EarlySize | None,
+    instant: bool | None,
     rules: tuple[str, ...],
     is_global: bool,
     local: bool | None,
@@ -55,7 +59,9 @@ def init(
     context = Context.here()
     scope = _chosen_scope(context, is_global, local)
     may_ask = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
-    choices = Choices(agents, window, rules, statusline, subagents, compact_early, _confirm if may_ask else None)
+    choices = Choices(
+        agents, window, rules, statusline, subagents, compact_early, instant, _confirm if may_ask else None
+    )
     with locked(scope.root):
         plan = plan_init(context, scope, choices)
         if not dry_run:
@@ -66,6 +72,10 @@ def init(
         plan.note(f"git ignores {names}, so a teammate's clone will lack them. Add them with `git add --force`.")
     if scope.kind == "team" and plan.changes and (window or compact_early):
         plan.note("This changes when the whole team's agents compact, once you commit it. For you alone, use --local.")
+    if scope.kind == "team" and plan.changes and instant is not None:
+        plan.note("This changes how the whole team's agents compact, once you commit it. For you alone, use --local.")
+    if instant is not None and not dry_run:
+        _note_instant_without_effect(plan, context, instant)
     if scope.kind == "local" and local is None:
         plan.note("This added to your --local setup. To start one for the team, add --no-local.")
     if as_json:
@@ -85,6 +95,21 @@ def _chosen_scope(context: Context, is_global: bool, local: bool | None) -> Scop
     if local is None:
         return default_scope(context)
     return local_scope(context.root) if local else team_scope(context.root)
+
+
+def _note_instant_without_effect(plan: Plan, context: Context, instant: bool) -> None:
+    options = Options(str(context.root), context.env)
+    if options.instant != instant:
+        flag = "--instant" if instant else "--no-instant"
+        plan.note(
+            f"Instant compaction stays {'on' if options.instant else 'off'} here, because a narrower setup says so. "
+            f"To change that for you alone, run `compactkit init --local {flag}`."
+        )
+    elif instant and options.history != BOTH_SIDES:
+        plan.note(
+            f"`history` is `{options.history}` here, so every compaction is handed over to the normal summary. "
+            "Instant compaction needs `history: on`."
+        )
 
 
 def _confirm(agent: Agent) -> bool:

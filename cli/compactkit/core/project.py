@@ -20,9 +20,10 @@ DEFAULT_BUDGET = 27_000
 MIN_BUDGET = 1_000
 HISTORY_CHOICES = BOTH_SIDES, USERS_SIDE, NO_HISTORY = "on", "user", "off"
 """From the most that a brief holds of the conversation to the least."""
-_OPTION_LINES = r"(?im)^[ \t]*(?:history|budget|quiet|include|compact_early)\b.*(?:\n[ \t-].*)*"
+_OPTION_LINES = r"(?im)^[ \t]*(?:history|budget|quiet|include|compact_early|instant)\b.*(?:\n[ \t-].*)*"
 """The part of a config that `sync` compiles for the hook."""
 _LESS_HISTORY = r"(?im)^[ \t]*history\W+(off|false|no|user)\b"
+_NOT_INSTANT = r"(?im)^[ \t]*instant\W+(off|false|no)\b"
 _MAX_BYTES = 10_000_000
 
 
@@ -107,6 +108,8 @@ class SetupOptions:
         self.quiet = compiled.get("quiet") is True
         early = compiled.get("compact_early")
         self.compact_early: int | str | None = "manual" if early == "manual" else count(early)
+        instant = compiled.get("instant")
+        self.instant = instant if isinstance(instant, bool) else None
         include = compiled.get("include")
         self.include = [string(name) for name in include] if isinstance(include, list) else []
         config = folder.read("config.yaml").text if "source" in compiled else ""
@@ -114,6 +117,8 @@ class SetupOptions:
         # A wish to send less must not wait for `sync`.
         if self.is_stale and (wish := re.search(_LESS_HISTORY, config)):
             self.history = USERS_SIDE if wish[1].lower() == USERS_SIDE else NO_HISTORY
+        if self.is_stale and re.search(_NOT_INSTANT, config):
+            self.instant = False
 
 
 class Options:
@@ -125,6 +130,7 @@ class Options:
         self.quiet = False
         self.compact_early: int | str | None = None
         """A count of tokens, or `manual`."""
+        self.instant = False
         self.fault: Exception | None = None
         self.lacks: list[str] = []
         self._root = root
@@ -147,6 +153,8 @@ class Options:
         self.history = max(self.history, options.history, key=HISTORY_CHOICES.index)
         self.quiet = self.quiet or options.quiet
         self.compact_early = options.compact_early or self.compact_early
+        if options.instant is not None:
+            self.instant = options.instant
 
     @property
     def personal_budget(self) -> int:

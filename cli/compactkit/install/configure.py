@@ -9,7 +9,7 @@ from compactkit.agents.common.features import WindowEntry, features
 from compactkit.agents.common.install import is_in_use
 from compactkit.agents.common.window import refuse_unless_taken, takes
 from compactkit.agents.registry import agent_named, having
-from compactkit.config import load_scope
+from compactkit.config import VERSION, load_scope
 from compactkit.core.errors import UserError, with_file
 from compactkit.core.project import clean_rules
 from compactkit.edits.entries import Entry, apply_once
@@ -36,6 +36,7 @@ class Choices:
     statusline: bool | None = None
     subagents: bool | None = None
     compact_early: EarlySize | None = None
+    instant: bool | None = None
     confirm: Callable[[Agent], bool] | None = None
     """Asks about an agent that the user has and the repository does not show. None if nobody can be asked."""
 
@@ -89,6 +90,8 @@ def _write_choices(plan: Plan, scope: Scope, choices: Choices) -> list[str]:
         _set_windows(plan, scope, names, choices.window)
     if choices.compact_early:
         _set_early_size(plan, scope, [*configured, *names], choices.compact_early)
+    if choices.instant is not None:
+        _set_instant(plan, scope, [*configured, *names], choices.instant)
     add_rules(plan, scope, choices.rules)
     return names
 
@@ -122,6 +125,25 @@ def _set_early_size(plan: Plan, scope: Scope, names: Sequence[str], size: EarlyS
         plan.note(
             f"Only {able[0].title} can compact early, and this setup does not serve it. "
             f"To add it, run `{scope.command('init')} --agent {able[0].name}`."
+        )
+
+
+def _set_instant(plan: Plan, scope: Scope, names: Sequence[str], is_on: bool) -> None:
+    set_in_config(plan, scope, ["version"], VERSION)
+    set_in_config(plan, scope, ["instant"], is_on)
+    if not is_on:
+        return
+    able = [agent for agent in having("install") if features(agent).instant]
+    if served := " and ".join(agent.title for agent in able if agent.name in names):
+        plan.note(
+            f"With instant compaction, {served} will get a record of the conversation in place of a model's summary. "
+            "It is tested with scripted models only: no real API has seen it yet."
+        )
+        plan.next_steps.append(f"Restart {served}, so that instant compaction is loaded.")
+    else:
+        plan.note(
+            f"No agent of this setup can compact instantly: only {' and '.join(agent.title for agent in able)} can. "
+            f"To add {able[0].title}, run `{scope.command('init')} --agent {able[0].name}`."
         )
 
 

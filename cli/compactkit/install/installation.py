@@ -150,7 +150,7 @@ class Installation:
         context = self.plan.context.at(self.root)
         read = cache(self._without_ours)
         setup = Setup(context, read, self.plan.note, self.scope.kind, None, config.subagents, statusline)
-        return replace(setup, compact_early=config.compact_early)
+        return replace(setup, compact_early=config.compact_early, instant=bool(config.instant))
 
     def _wanted(self, config: Config, statusline: bool) -> list[Entry]:
         plan = self.plan

@@ -1,4 +1,4 @@
-"""The function-hook module that compacts between turns, and the sessions that may be running it."""
+"""The function-hook module for early and instant compaction, and the sessions that may be running it."""
 
 import json
 import re
@@ -26,10 +26,10 @@ _TOP_LEVEL_STATEMENT = re.compile(r"^(?=const |export |async function |function 
 
 
 def module_entries(setup: Setup) -> list[Entry]:
-    if not setup.compact_early:
+    if not (setup.compact_early or setup.instant):
         return []
     files = module_files(setup.context, setup.kind)
-    return [WholeFile(path, text, why="early compaction") for path, text in files.items()]
+    return [WholeFile(path, text, why="early and instant compaction") for path, text in files.items()]
 
 
 def module_files(context: Context, kind: ScopeKind) -> dict[Path, str]:
@@ -38,7 +38,7 @@ def module_files(context: Context, kind: ScopeKind) -> dict[Path, str]:
     manifest = {
         "name": _NAMES[kind],
         "version": "1.0.0",
-        "description": "Compacts between turns: above a size, or on `compactkit compact`.",
+        "description": "Compacts as compactkit's config says: early, instantly, or on `compactkit compact`.",
         "author": {"name": "The compactkit maintainers"},
     }
     # A script that Prettier had reformatted would count as the user's own, and get no more updates.

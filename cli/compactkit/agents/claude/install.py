@@ -229,4 +229,5 @@ FEATURES = Features(
     personal_hook=PersonalHook(needs_powershell, personal_entries),
     plugin=Plugin(settings.installed_plugin, settings.plugin_arguments),
     compact=EarlyCompaction(compact.module_entries, compact.has_module, compact.live_sessions),
+    instant=True,
 )

@@ -57,6 +57,8 @@ class Features:
     personal_hook: PersonalHook | None = None
     plugin: Plugin | None = None
     compact: EarlyCompaction | None = None
+    instant: bool = False
+    """Whether we can answer its compactions in place of the summary, once a setup has `instant` on."""
 
 
 def features(agent: Agent) -> Features:

@@ -38,6 +38,8 @@ class Setup:
     rules_targets: Sequence[Path] = ()
     """The files that were chosen to hold the rules block."""
     compact_early: int | Literal["manual"] | None = None
+    instant: bool = False
+    """Whether this setup turns instant compaction on. `Options.instant` says whether it is in force."""
 
     @property
     def root(self) -> Path:
