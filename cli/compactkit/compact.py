@@ -22,8 +22,10 @@ from compactkit.core.errors import UserError
 from compactkit.core.jsonl import string
 from compactkit.core.repository import find_root
 from compactkit.core.text import one_line
+from compactkit.install.configure import Choices, plan_init
 from compactkit.install.planner import installed_setups
 from compactkit.model.context import Context
+from compactkit.model.scope import local_scope
 
 VERSION = 1
 LIFETIME_MINUTES = 30
@@ -114,6 +116,7 @@ class Target:
     agent: Agent
     session: str
     root: Path
+    cwd: Path
     is_caller: bool
     """Whether this command runs in that session's own turn."""
 
@@ -126,9 +129,32 @@ class Target:
         return UserError(cause, fix)
 
     def require_module(self, context: Context) -> None:
-        if not required(features(self.agent).compact).has_module(context.at(self.root)):
-            fix = f"Run `compactkit init --compact-early manual` there, and restart {self.agent.title}."
+        there = context.at(self.root)
+        if not required(features(self.agent).compact).has_module(there):
+            fix = f"Run `{self._install_command(there)}` there, and restart {self.agent.title}."
             raise UserError(f"the module that takes requests is not installed for {self.root}", fix)
+
+    def _install_command(self, context: Context) -> str:
+        """Adds the module for this user alone, unless a config already asks for it."""
+        setups = [setup for setup in installed_setups(context) if setup.serves(self.agent)]
+        if self.cwd != self.root:  # a session in a subfolder loads only the global module
+            setups = [setup for setup in setups if setup.scope.kind == "global"]
+        for setup in setups:
+            if setup.config.compact_early or setup.config.instant:
+                return setup.scope.command("sync")
+        has_only_global = [setup.scope.kind for setup in setups] == ["global"]
+        is_global = has_only_global or self.cwd != self.root or not _allows_local(context, self.agent)
+        flag = "--global" if is_global else "--local"
+        return f"compactkit init {flag} --agent {self.agent.name} --compact-early manual"
+
+
+def _allows_local(context: Context, agent: Agent) -> bool:
+    """`init --local` refuses the home folder, and a repository that tracks a file which it would change."""
+    try:
+        plan_init(context, local_scope(context.root), Choices([agent.name], compact_early="manual"))
+    except UserError:
+        return False
+    return True
 
 
 def choose(context: Context, name: str | None, agent: Agent | None, focus: str | None) -> Target:
@@ -163,10 +189,11 @@ def _targets(context: Context, agents: Sequence[Agent]) -> list[Target]:
     for agent in agents:
         part = required(features(agent).compact)
         own = context.env.get(agent.shell_variable or "")
-        roots = {live.id: Path(find_root(str(live.cwd))) for live in part.live_sessions(context)}
+        folders = {live.id: live.cwd for live in part.live_sessions(context)}
         if own:  # a sandboxed shell cannot see its agent's process
-            roots.setdefault(own, context.root)
-        targets += [Target(agent, session, root, session == own) for session, root in roots.items()]
+            folders.setdefault(own, context.root)
+        for session, cwd in folders.items():
+            targets.append(Target(agent, session, Path(find_root(str(cwd))), cwd, session == own))
     return targets
 
 

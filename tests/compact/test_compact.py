@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import threading
 from pathlib import Path
@@ -9,9 +11,11 @@ from pathlib import Path
 import pytest
 
 from compactkit import compact
+from compactkit.agents.claude.compact import has_module
 from compactkit.agents.registry import agent_named
+from compactkit.model.context import Context
 from tests.support.logs import ClaudeLog, CodexLog
-from tests.support.run import kit, kit_json, write
+from tests.support.run import git, kit, kit_json, write
 from tests.support.scripted import scripted
 
 SESSION = "11111111-aaaa-4aaa-8aaa-aaaaaaaaaaaa"
@@ -132,9 +136,55 @@ def test_two_sessions_are_listed_and_a_prefix_chooses_one(repo, answer):
     assert kit_json("compact", "--session=2222")["session"] == OTHER
 
 
-def test_a_session_without_the_module_is_told_how_to_get_it(repo):
+def follow_advice():
+    """Runs the one command that the refusal names, which must install the module and leave nothing to commit."""
+    git("add", ".")
+    git("commit", "--allow-empty", "-m", "Start")
+    (command,) = re.findall("`compactkit (.*?)`", refusal())
+    kit(*command.split())
+    assert has_module(Context.here())
+    assert git("status", "--porcelain") == ""
+    return command
+
+
+@pytest.mark.parametrize(
+    ("setups", "flag"),
+    [
+        ([], "--local"),
+        (["--agent=claude"], "--local"),
+        (["--agent=codex"], "--local"),
+        (["--local --agent=claude"], "--local"),
+        (["--local --agent=codex"], "--local"),
+        (["--global --agent=claude"], "--global"),
+        (["--global --agent=codex"], "--local"),
+        (["--global --agent=claude", "--agent=claude"], "--local"),
+    ],
+)
+def test_a_session_without_the_module_is_told_the_command_that_fits_its_setups(repo, setups, flag):
+    for options in setups:
+        kit("init", *options.split())
     running(SESSION, repo)
-    assert "compactkit init --compact-early manual" in refusal()
+    assert follow_advice() == f"init {flag} --agent claude --compact-early manual"
+
+
+def test_a_session_in_a_subfolder_is_told_to_get_the_global_module(repo):
+    kit("init", "--agent=claude")
+    running(SESSION, write(repo / "src/main.py", "").parent)
+    assert "--global" in follow_advice()
+
+
+def test_a_repository_that_refuses_a_local_setup_is_told_to_get_the_global_module(repo):
+    write(repo / ".claude/settings.local.json", {})
+    running(SESSION, repo)
+    assert "--global" in follow_advice()
+
+
+@pytest.mark.parametrize(("flag", "command"), [("--local", "sync"), ("--global", "sync --global")])
+def test_a_module_that_a_config_asks_for_is_put_back_with_its_size(repo, home, flag, command):
+    kit("init", flag, "--agent=claude", "--compact-early=120k")
+    shutil.rmtree((home if flag == "--global" else repo) / ".claude/skills")
+    running(SESSION, repo)
+    assert follow_advice() == command
 
 
 def test_a_session_whose_process_has_ended_is_not_running(repo, installed):

@@ -16,7 +16,7 @@ def compact(focus: str | None, name: str | None, agent: str | None, wait: bool, 
     """Ask a running session to compact as soon as it is idle.
 
     FOCUS tells the summariser what to keep. The session is the one whose shell runs this command, or else the only one
-    that is running in this repository. It needs the module that `compactkit init --compact-early` installs.
+    that is running in this repository. It needs the module that `init` installs with --compact-early or --instant.
     For an agent that cannot be asked, this says what to type.
     """
     context = Context.here()
