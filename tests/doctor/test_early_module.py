@@ -1,10 +1,16 @@
-"""A module for early compaction that Claude Code would not load."""
+"""A module for early or instant compaction that Claude Code would not load."""
 
 import os
 
 import pytest
 
-from tests.support.early import FORBIDDING_POLICIES, FORBIDDING_SETTINGS, FORBIDDING_VARIABLES, HARMLESS_POLICY
+from tests.support.early import (
+    FORBIDDING_POLICIES,
+    FORBIDDING_SETTINGS,
+    FORBIDDING_VARIABLES,
+    HARMLESS_POLICY,
+    WITHHOLDS_COMPACTION,
+)
 from tests.support.run import git, kit, kit_json, write
 
 MANAGED = "../etc/claude-code/managed-settings.json"
@@ -19,7 +25,7 @@ def module(repo, home):
 
 def found():
     ids = {finding["id"] for finding in kit_json("doctor", status=None)["findings"]}
-    return {name for name in ids if name.startswith("module-")}
+    return {name for name in ids if name.startswith(("module-", "instant-"))}
 
 
 def test_a_healthy_module_and_no_module_have_no_finding(module):
@@ -95,9 +101,27 @@ def test_a_subfolder_is_found_and_a_worktree_is_not(module, repo, tmp_path, monk
     assert found() == {"module-unread"}
 
 
-@pytest.mark.parametrize(("release", "expected"), [("2.1.286", {"module-release"}), ("2.1.287", set())])
+@pytest.mark.parametrize(("release", "expected"), [("2.1.340", {"module-release"}), ("2.1.341", set())])
 def test_too_old_a_release_is_found(module, tmp_path, monkeypatch, release, expected):
     program = write(tmp_path / "old/claude", f"#!/bin/sh\necho '{release} (Claude Code)'\n")
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
     assert found() == expected
+
+
+def test_the_checks_apply_with_instant_alone(module, home):
+    kit("init", "--compact-early=off", "--instant")
+    assert found() == set()
+    (module / "hooks/hooks.json").unlink()
+    write(home / ".claude.json", {})
+    write(home / ".claude/settings.json", FORBIDDING_SETTINGS[0])
+    assert found() == {"module-broken", "module-unread", "module-forbidden"}
+
+
+@pytest.mark.parametrize(("policy", "withholds"), WITHHOLDS_COMPACTION)
+def test_a_policy_that_withholds_compactions_is_found_while_instant_is_on(module, policy, withholds):
+    kit("init", "--instant")
+    write(MANAGED, policy)
+    assert found() == ({"instant-withheld"} if withholds else set())
+    kit("init", "--local", "--agent=claude", "--no-instant")
+    assert found() == set()

@@ -20,14 +20,14 @@ IDS = """
     hook-event-unknown hook-failed hook-file-unread hook-late hook-malformed hook-matcher hook-matcher-empty
     hook-over-cap hook-relative-path hook-rival hook-script-broken hook-script-missing hook-start-only hook-timeout
     hook-twice hook-unheard hook-untrusted hooks-disabled hooks-in-main-checkout idle-compaction ignore-unknown
-    include-missing include-over-budget launcher-alone log-withheld model-unknown module-broken module-edited
-    module-forbidden module-release module-unread no-threshold not-checked not-set-up removed-hook-failed rules-cut
-    rules-invalid rules-not-restored rules-over-budget rules-switched-off rules-twice served-by settings-fatal
-    settings-unread settings-void sparse-checkout subagent-hook subagent-not-loaded subagent-window-above
-    subagent-window-invalid subagent-window-release subagent-window-spelling subagent-window-unused
-    subagent-without-rules threshold-not-a-fraction tmux-missing tmux-stale tokens untrusted window-assumed
-    window-capped window-invalid window-outranked window-raised window-spelling window-tight window-unread
-    windows-hook
+    include-missing include-over-budget instant-withheld launcher-alone log-withheld model-unknown module-broken
+    module-edited module-forbidden module-release module-unread no-threshold not-checked not-set-up
+    removed-hook-failed rules-cut rules-invalid rules-not-restored rules-over-budget rules-switched-off rules-twice
+    served-by settings-fatal settings-unread settings-void sparse-checkout subagent-hook subagent-not-loaded
+    subagent-window-above subagent-window-invalid subagent-window-release subagent-window-spelling
+    subagent-window-unused subagent-without-rules threshold-not-a-fraction tmux-missing tmux-stale tokens untrusted
+    window-assumed window-capped window-invalid window-outranked window-raised window-spelling window-tight
+    window-unread windows-hook
 """.split()
 """Every finding's id. A test compares this list with the checks and with docs/doctor.md."""
 

@@ -31,6 +31,7 @@ from compactkit.agents.common.instructions import distinct, own_files, with_impo
 from compactkit.agents.common.settings_files import location, read_frontmatter
 from compactkit.core.jsonl import mapping, mappings
 from compactkit.core.platform import IS_WINDOWS, with_slashes
+from compactkit.core.project import Options
 from compactkit.core.repository import main_checkout
 from compactkit.core.settings import SettingsFile
 from compactkit.edits.entries.in_text import same_content
@@ -38,13 +39,17 @@ from compactkit.model.context import Context
 from compactkit.model.files import read_text
 from compactkit.model.scope import ScopeKind
 
-FIRST_RELEASE_WITH_MODULES = (2, 1, 287)
-_NOT_LOADED = "so the module that compacts early is not loaded"
+FIRST_RELEASE_FOR_MODULE = (2, 1, 341)
+"""Modules load from 2.1.287, but 2.1.331 still lacks calls that ours makes."""
+_NOT_LOADED = "so the module for early and instant compaction is not loaded"
 _SOURCE = "skills-dir"
 """Claude Code's name for where the module comes from, in place of a marketplace's."""
+_GUARD_IDS = ("cc-plugin-sec-default@builtin", "sec-default@builtin")
+"""The built-in module that shields an organisation's policy from its users' modules. Either id names it."""
+_EMPTY_POLICIES: tuple[object, ...] = ({}, {"env": {}})
 _MANAGED_SWITCHES = (
     ("allowManagedHooksOnly",),
-    ("pluginConfigs", "cc-plugin-sec-default@builtin", "options", "allowManagedModsOnly"),
+    ("pluginConfigs", _GUARD_IDS[0], "options", "allowManagedModsOnly"),
 )
 _VARIABLES = ("CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE")
 
@@ -63,20 +68,42 @@ def module_loading(context: CheckContext) -> Iterator[Finding]:
     if not folders:
         return
     release = None if IS_WINDOWS else installed_release(context, "claude")
-    first = dotted(FIRST_RELEASE_WITH_MODULES)
+    first = dotted(FIRST_RELEASE_FOR_MODULE)
     if not release:
-        message = f"The module that compacts early needs Claude Code {first}, and its release could not be asked."
+        message = f"Early and instant compaction need Claude Code {first}, and its release could not be asked."
         yield info("not-checked", message, "Run `claude --version`.")
-    elif release < FIRST_RELEASE_WITH_MODULES:
-        message = f"Claude Code {dotted(release)} is older than {first}, {_NOT_LOADED}."
+    elif release < FIRST_RELEASE_FOR_MODULE:
+        message = f"Claude Code {dotted(release)} is older than {first}, which early and instant compaction need."
         yield error("module-release", message, "Run `claude update`.")
     for kind, folder in folders.items():
         yield from _module_faults(
-            context, kind, folder, can_validate=bool(release and release >= FIRST_RELEASE_WITH_MODULES)
+            context, kind, folder, can_validate=bool(release and release >= FIRST_RELEASE_FOR_MODULE)
         )
     yield from _switches(context, [f"{folder.name}@{_SOURCE}" for folder in folders.values()])
-    if "global" not in folders:  # that copy loads in any folder, and reads the repository's size
+    if "global" not in folders:  # that copy loads in any folder, and reads the repository's options
         yield from _folder(context)
+    if Options(str(context.root), context.env).instant:
+        yield from _withheld_event(context)
+
+
+def _withheld_event(context: CheckContext) -> Iterator[Finding]:
+    """Any managed setting loads the guard, which keeps `session.compact` from our module. A list can leave it out."""
+    managed = [file for file in load(context).active if file.scope == "managed"]
+    lists = [file for file in managed if isinstance(file.get("prependPlugins"), list)]
+    if lists:
+        causes = [file for file in lists if any(name in file.get("prependPlugins") for name in _GUARD_IDS)]
+    else:
+        causes = [file for file in managed if file.data not in _EMPTY_POLICIES]
+    if causes:
+        message = (
+            "Under these managed settings, Claude Code keeps its compactions from a user's module, "
+            "so `instant` has no effect: each gets the normal summary and the brief."
+        )
+        fix = (
+            f"Only your administrator can allow it, with a managed prependPlugins list that lacks {_GUARD_IDS[0]}, "
+            "which drops that guard for every module. Or set `instant: false` in your local or global config."
+        )
+        yield warning("instant-withheld", message, fix, *location(causes[0], "prependPlugins"))
 
 
 def _module_faults(context: CheckContext, kind: ScopeKind, folder: Path, can_validate: bool) -> Iterator[Finding]:
@@ -93,7 +120,7 @@ def _module_faults(context: CheckContext, kind: ScopeKind, folder: Path, can_val
                 message = f"This file has changed and `claude plugin validate` fails, {_NOT_LOADED}."
                 yield error("module-broken", message, fix, path)
             else:
-                message = "This file of the module that compacts early is not the one that this compactkit ships."
+                message = "This file of the compaction module is not the one that this compactkit ships."
                 yield warning("module-edited", message, fix, path)
 
 
