@@ -50,6 +50,13 @@ class Branches:
             self._link(row, line, uuid, is_prompt)
         self.advance(line, uuid)
 
+    def add_copy(self, row: Row) -> None:
+        """A rewind to a prompt that a compaction kept goes back to just before the original."""
+        original = self._line_of.get(string(row["copyOf"]))
+        if original and row.get("type") == "user":
+            self._line_of[string(row.get("parentUuid"))] = original - 1
+        self.advance(self._log.line, string(row.get("uuid")))
+
     def _link(self, row: Row, line: int, uuid: str, is_prompt: bool) -> None:
         parent, newest = string(row.get("parentUuid") or row.get("logicalParentUuid")), self._chain["newest"]
         if newest:
@@ -60,6 +67,7 @@ class Branches:
             self._jumps.append([line, self._line_of.get(parent, _NEW_ROOT)])
         if is_prompt:
             self._prompt_lines.append(line)
+            self._line_of.setdefault(uuid, line)
             self._chain["is_linked"] |= parent in self._line_of
             if parent:
                 self._line_of.setdefault(parent, line - 1)
@@ -162,16 +170,32 @@ class _Reader:
         is_subagents_log = bool(self.start and self.start.owner)
         for row in last_rows(self.log, (b'"usage"',), _END_BYTES):
             usage = _usage(mapping(row.get("message")))
-            if usage and (is_subagents_log or not row.get("isSidechain")):
+            if usage and "copyOf" not in row and (is_subagents_log or not row.get("isSidechain")):
                 yield self.log.stamp(usage, row.get("timestamp"))
                 return
 
     def _wants_every_row(self) -> bool:
         waits_for_usage = self.want != ev.WORDS and (self.compactions.waiting or self.compactions.lost_boundary)
-        return not self.start or bool(waits_for_usage or self.tools.new_tasks or self.forked_at)
+        expects_copies = self.log.notes.get("expects_copies")
+        return not self.start or bool(waits_for_usage or expects_copies or self.tools.new_tasks or self.forked_at)
+
+    def _is_copy(self, row: Row) -> bool:
+        """A plugin that replaces the summary makes Claude Code log each kept message again, after the boundary."""
+        is_copy = "copyOf" in row
+        if self.log.line <= self.log.replayed_until:
+            return is_copy
+        if is_copy and self.wants_words:
+            self.branches.add_copy(row)
+        if is_copy or row.get("rowSource") == "hook":
+            self.log.notes["expects_copies"] = True
+        elif row.get("type") == "assistant":
+            self.log.notes["expects_copies"] = False
+        return is_copy
 
     def _row(self, row: Row) -> list[ev.Event]:
         events = self._opening_events(row) if self.forked_at or not self.start else []
+        if self._is_copy(row):
+            return events
         owner = self.start.owner if self.start else None
         # Up to 2.0, subagents wrote into their parent's file.
         subagent = (string(row.get("agentId")) or "sidechain") if row.get("isSidechain") and not owner else None

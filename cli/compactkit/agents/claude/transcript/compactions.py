@@ -36,6 +36,8 @@ class Compactions:
                 yield waiting[-1]
             if waiting:
                 waiting[-1].summary = text_of(mapping(row.get("message")).get("content"))
+        elif kind == "user" and row.get("rowSource") == "hook" and waiting:
+            waiting[-1].hook_sent(text_of(mapping(row.get("message")).get("content")))
         elif kind == "attachment" and waiting:
             self._attachment(row, waiting[-1])
         elif kind in ("system", "user"):
