@@ -35,6 +35,7 @@ class Conversation:
         self._newest: dict[str, list[ev.Message]] = {role: [] for role in NEWEST_KEPT if role != ev.REPLY}
         self._failed_runs: dict[ev.Message, ev.Message] = {}
         """By the error."""
+        self._calls: list[ev.Message] = []
         for event in events:
             if isinstance(event, ev.Start):
                 self.start = event
@@ -68,10 +69,18 @@ class Conversation:
     @cached_property
     def both_sides(self) -> list[ev.Message]:
         """In order, less what was rewound. A run that failed has its error in `about`."""
-        agents = sorted((message for message in self.agents_side if message.role != ev.ERROR), key=self.position)
+        listed = {call.call_id for call in self._calls}
+        others = (message for message in self.agents_side if message.role != ev.ERROR and message.call_id not in listed)
+        agents = sorted([*others, *self._calls], key=self.position)
         for error, run in self._failed_runs.items():
             run.about = error.text
         return sorted([*self.messages, *without_rewound(agents, self.rewound)], key=self.position)
+
+    def list_calls(self, calls: list[ev.Message]) -> None:
+        """Before `both_sides` is read: adds a line for each of these calls, in place of any that it has as a run."""
+        for call in calls:
+            call.arrival = self._arrivals = self._arrivals + 1
+        self._calls = calls
 
     def position(self, message: ev.Message) -> tuple[int, int, int]:
         return self._file_order[message.file], message.line, message.arrival

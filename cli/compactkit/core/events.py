@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 
 MARKER = "compactkit: restored after compaction"
 """The first line of every brief, by which logs show that it arrived."""
+RECORD = f"{MARKER}\nThis conversation was compacted. In place of a summary, compactkit made this record"
+"""How the record of an instant compaction begins."""
 LATER_PART = "(compactkit, part "
 """How each part after the first begins, where a brief is sent in several."""
 # How much a caller wants from a reader. A reader may yield more, and always yields Start and Compaction.

@@ -40,13 +40,15 @@ class HookInvocation:
         self.sent = ""
         self.lacks: list[str] = []
         """What the brief that was sent should have held and did not."""
-        self._log_problem = ""
+        self.log_problem = ""
+        """What a brief would lack because of the session's log."""
         self._is_for_subagent = False
+        self._parents_pins: list[str] = []
         self._has_second_part = False
         self._page = Fit("")
 
     @cached_property
-    def _options(self) -> Options:
+    def options(self) -> Options:
         return Options(self.root)
 
     def field(self, *names: str) -> str:
@@ -68,7 +70,7 @@ class HookInvocation:
             return ""
         pins = self.pins(read, log)
         pins.take(prompt)
-        if self._options.quiet and not self.faults and LISTED not in pins.changes:
+        if self.options.quiet and not self.faults and LISTED not in pins.changes:
             return ""
         return notices.after_prompt(pins, has_failed=bool(self.faults), program=_program())
 
@@ -80,11 +82,12 @@ class HookInvocation:
         """For a subagent that is starting. Empty if another setup gives them."""
         return list(self.pins(read, log).by_text) if self.claim() else []
 
-    def add_parents_pins(self, brief: Brief, read: Reader, log: str) -> None:
+    def read_parents_pins(self, read: Reader, log: str) -> None:
+        """Before `prepare`, for a subagent's brief."""
         self._is_for_subagent = True
-        brief.inherit(self.pins(read, log).by_text)
-        if not os.path.isfile(log) and not self._log_problem:
-            brief.content.lacks.append("the user's pins (the main session's log was not found)")
+        self._parents_pins = list(self.pins(read, log).by_text)
+        if not os.path.isfile(log):
+            self.log_problem = "the user's pins (the main session's log was not found)"
 
     def brief(self, limits: AgentLimits, read: Reader, log: str, subagent: str | None = None) -> str:
         return self.send(self.prepare(limits, log, lambda: self.conversation(read, log, subagent)))
@@ -92,14 +95,14 @@ class HookInvocation:
     def conversation(self, read: Reader, log: str, subagent: str | None = None) -> Conversation:
         """As much as can be read. The rules go out whatever is wrong with the log."""
         if not os.path.isfile(log):
-            self._log_problem = "the user's words and pins (the session's log was not found)"
+            self.log_problem = "the user's words and pins (the session's log was not found)"
             return Conversation((), subagent)
         earlier_faults = len(self.faults)
         conversation = self._read(read, log, subagent)
         if len(self.faults) > earlier_faults:
-            self._log_problem = "some of the user's words and pins (the session's log could not be read to its end)"
+            self.log_problem = "some of the user's words and pins (the session's log could not be read to its end)"
         elif not conversation.start.line and not conversation.messages:
-            self._log_problem = "the user's words and pins (the session's log is empty or of an unknown format)"
+            self.log_problem = "the user's words and pins (the session's log is empty or of an unknown format)"
         return conversation
 
     def _read(self, read: Reader, log: str, subagent: str | None) -> Conversation:
@@ -119,7 +122,7 @@ class HookInvocation:
     def prepare(self, limits: AgentLimits, log: str, load: Callable[[], Conversation]) -> Brief:
         work = WorkState(self.root, self.field("cwd"))  # first, so that git runs while the log is read
         conversation = load()
-        options = self._options
+        options = self.options
         if options.fault:
             self.faults.append(options.fault)
         rules = Rules(self.root)
@@ -128,46 +131,47 @@ class HookInvocation:
         work.include(options)
         recall = _how_to_recall(log, self.session_key, self.shell_session)
         brief = Brief(rules, conversation, work, limits, recall, options.history)
+        brief.inherit(self._parents_pins)
         brief.content.lacks += options.lacks
-        if self._log_problem:
-            brief.content.lacks.append(self._log_problem)
+        if self.log_problem:
+            brief.content.lacks.append(self.log_problem)
         return brief
 
     def send(self, brief: Brief, cap: int | None = None) -> str:
-        return self._send(self._fit(brief, cap))
+        return self.send_page(self._fit(brief, cap))
 
     def send_first_part(self, brief: Brief, session: str, log: str) -> str:
         """What the agent's cap keeps out is noted for `send_rest`."""
         whole = self._fit(brief, sys.maxsize)
         if brief.limits.size(whole.text) <= brief.limits.cap:
-            return self._send(whole)
+            return self.send_page(whole)
         brief.has_second_part = True
         page = self._fit(brief, None)
         keys = [key for key, text in whole.parts.items() if page.parts.get(key) != text]
         self._has_second_part = brief.has_second_part = bool(keys) and rest.save(session, log, keys)
-        return self._send(page) if brief.has_second_part else self.send(brief)
+        return self.send_page(page) if brief.has_second_part else self.send(brief)
 
     def send_rest(self, brief: Brief, keys: set[str]) -> str:
         """Empty if the user has since had all of it forgotten."""
         brief.keep_only(keys)
         page = self._fit(brief, None)
-        return self._send(page) if any(page.parts.values()) else ""
+        return self.send_page(page) if any(page.parts.values()) else ""
 
     def _fit(self, brief: Brief, cap: int | None) -> Fit:
-        page = brief.fit(self._options.budget, cap)
-        if page.cuts_personal_rules and self._options.personal_budget > self._options.budget:
-            page = brief.fit(self._options.personal_budget, cap)
+        page = brief.fit(self.options.budget, cap)
+        if page.cuts_personal_rules and self.options.personal_budget > self.options.budget:
+            page = brief.fit(self.options.personal_budget, cap)
         return page
 
-    def _send(self, page: Fit) -> str:
+    def send_page(self, page: Fit) -> str:
         self.sent = page.text
         self.lacks = page.lacks
         self._page = page
         return page.text
 
-    def notice(self) -> str:
-        """The user's line about the brief that was sent. `quiet` hides it only if all went well."""
-        if self._options.quiet and not self.faults and not self.lacks:
+    def notice(self, *, is_instant: bool = False, why_not_instant: str = "") -> str:
+        """The user's line about the brief or record that was sent. `quiet` hides it only if all went well."""
+        if self.options.quiet and not (self.faults or self.lacks or why_not_instant):
             return ""
         return notices.after_compaction(
             self._page,
@@ -175,6 +179,7 @@ class HookInvocation:
             has_failed=bool(self.faults),
             program=_program(),
             has_second_part=self._has_second_part,
+            how=notices.how_compacted(is_instant, why_not_instant),
         )
 
     def record(self) -> None:

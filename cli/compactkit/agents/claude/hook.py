@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from functools import partial
 
 from compactkit.agents.claude import parts
 from compactkit.agents.claude.gate import CLEARED_BY, CLEARED_LOG
 from compactkit.agents.claude.transcript import ends_with_a_plan, messages, read
 from compactkit.core import events as ev
+from compactkit.core import markers
 from compactkit.core.brief.builder import AgentLimits, Brief, pins_for_subagent
 from compactkit.core.checkpoint import Reader
+from compactkit.core.conversation import Conversation
 from compactkit.core.gate import PIN_EVENT, SUBAGENT_EVENT
 from compactkit.core.invocation import HookInvocation
-from compactkit.core.jsonl import Log
+from compactkit.core.jsonl import Log, string
 from compactkit.core.replies import with_context, with_notice
 
 LIMITS = AgentLimits(parts.room_in(parts.MOST_PARTS), parts.size)
@@ -22,12 +25,17 @@ _FOR_THE_SUMMARISER = (
     "Keep every instruction, constraint and correction from the user word for word, also those that an earlier "
     "summary quotes. Add none of your own. Say what is finished, and what still awaits the user's approval."
 )
+_OUTCOME = "instant"
+"""The marker that says what came of the module's call: `line` for a record, or `why_not`."""
+_NO_MODULE = "the module for instant compaction did not answer (see `compactkit doctor`)"
 _PINS_FROM_PLANNING = "compactkit: pinned by the user\nThe user pinned these while planning, and they still hold."
 
 
 def respond(call: HookInvocation) -> object:
+    if call.event == "instant":
+        return _compact_instantly(call)
     if call.event == "steer":
-        return _FOR_THE_SUMMARISER if call.claim() else None
+        return _before_summary(call) if call.claim() else None
     if call.event == PIN_EVENT:
         return _acknowledge(call)
     if call.event == SUBAGENT_EVENT:
@@ -37,7 +45,48 @@ def respond(call: HookInvocation) -> object:
         return _after_clear(call, call.field(CLEARED_LOG))
     relay = parts.Relay(call.payload)
     with relay.as_first_hook():
-        return _send_in_parts(call, _prepare(call), relay) if call.claim() else None
+        return _after_compaction(call, relay) if call.claim() else None
+
+
+def _compact_instantly(call: HookInvocation) -> object:
+    """With no reply, the module lets the normal summary run. Either way, the next hook tells the user."""
+    from compactkit.agents.claude.instant import replacement
+    from compactkit.core.instant import HandOver
+
+    _note_outcome(call, why_not="compactkit failed (see `compactkit doctor --verbose`)")
+    try:
+        log, load = _own_log(call)
+        reply = replacement(call, _main_log(call), log, load)
+    except HandOver as reason:
+        _note_outcome(call, why_not=str(reason))
+        return None
+    # Without the marker, a brief would repeat the record.
+    return reply if _note_outcome(call, line=call.notice(is_instant=True)) else None
+
+
+def _before_summary(call: HookInvocation) -> str:
+    """PreCompact fires only for the normal summary."""
+    if "line" in (markers.read(_OUTCOME, _thread(call)) or {}):
+        _note_outcome(call, why_not="Claude Code did not take the record")
+    return _FOR_THE_SUMMARISER
+
+
+def _after_compaction(call: HookInvocation, relay: parts.Relay) -> object:
+    outcome = markers.take(_OUTCOME, _thread(call)) or {}
+    if "line" in outcome:  # the record holds all that a brief would
+        return with_notice(string(outcome["line"]))
+    log, load = _own_log(call)
+    brief = call.prepare(LIMITS, log, load)
+    why_not = string(outcome.get("why_not")) or (_NO_MODULE if call.options.instant else "")
+    return _send_in_parts(call, brief, relay, why_not)
+
+
+def _note_outcome(call: HookInvocation, **facts: str) -> bool:
+    return markers.save(_OUTCOME, _thread(call), **facts)
+
+
+def _thread(call: HookInvocation) -> str:
+    return "_".join(filter(None, (call.field("session_id"), re.sub(r"\W", "_", call.field("agent_id")))))
 
 
 def _after_clear(call: HookInvocation, log: str) -> object:
@@ -63,14 +112,14 @@ def _acknowledge(call: HookInvocation) -> object:
     return with_notice(call.acknowledge(read, _main_log(call), prompt))
 
 
-def _prepare(call: HookInvocation) -> Brief:
+def _own_log(call: HookInvocation) -> tuple[str, Callable[[], Conversation]]:
+    """The log of the thread that compacts, and what reads it."""
     main_log = _main_log(call)
     if not call.field("agent_id"):
-        return call.prepare(LIMITS, main_log, lambda: call.conversation(_main_reader(call), main_log))
+        return main_log, partial(call.conversation, _main_reader(call), main_log)
+    call.read_parents_pins(_main_reader(call), main_log)
     log = _subagents_log(main_log, os.path.basename(call.field("agent_id")))
-    brief = call.prepare(LIMITS, log, lambda: call.conversation(read, log))
-    call.add_parents_pins(brief, _main_reader(call), main_log)
-    return brief
+    return log, partial(call.conversation, read, log)
 
 
 def _main_reader(call: HookInvocation) -> Reader:
@@ -78,7 +127,7 @@ def _main_reader(call: HookInvocation) -> Reader:
     return partial(read, prompt_id=call.field("prompt_id"))
 
 
-def _send_in_parts(call: HookInvocation, brief: Brief, relay: parts.Relay) -> object:
+def _send_in_parts(call: HookInvocation, brief: Brief, relay: parts.Relay, why_not_instant: str) -> object:
     text = call.send(brief, parts.room_in(relay.hooks_expected()))
     if parts.size(text) > parts.CAP:
         hooks = relay.wait_for_hooks()
@@ -90,7 +139,7 @@ def _send_in_parts(call: HookInvocation, brief: Brief, relay: parts.Relay) -> ob
     except OSError as error:
         call.faults.append(error)
         first = call.send(brief, parts.CAP)
-    return with_notice(call.notice(), _reply(first))
+    return with_notice(call.notice(why_not_instant=why_not_instant), _reply(first))
 
 
 def _reply(text: str) -> dict[str, object]:

@@ -72,9 +72,9 @@ def _send_brief(call: HookInvocation) -> object:
     if call.field("source") == "resume" and not is_owed(call.conversation(read, path)):
         return None
     event = "PostToolUse" if call.event == "tool" else "SessionStart"
-    brief = call.prepare(LIMITS, path, lambda: call.conversation(read, path))
     if call.field("agent_id"):
-        call.add_parents_pins(brief, read, _main_log(call))
+        call.read_parents_pins(read, _main_log(call))
+    brief = call.prepare(LIMITS, path, lambda: call.conversation(read, path))
     reply = with_context(event, call.send(brief, cap_for(event, call.root, os.environ)))
     return with_notice(call.notice(), reply)
 

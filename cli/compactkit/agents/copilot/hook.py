@@ -74,9 +74,9 @@ def _send_brief(call: HookInvocation, log: str) -> object:
         has_plan_file = os.path.isfile(os.path.join(os.path.dirname(log), "plan.md"))
         limits = _limits(_TOOL_CAP, restores_plan=has_plan_file)
         read = partial(transcript.read, next_prompt=None)
-    brief = call.prepare(limits, log, lambda: _after_forgetting(call, call.conversation(read, log, subagent)))
     if subagent:
-        call.add_parents_pins(brief, transcript.read, log)
+        call.read_parents_pins(transcript.read, log)
+    brief = call.prepare(limits, log, lambda: _after_forgetting(call, call.conversation(read, log, subagent)))
     if not has_compacted:
         text = call.send_rest(brief, unsent)
     elif call.event == "prompt" or subagent:  # a subagent gets no next prompt

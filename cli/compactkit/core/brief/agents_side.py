@@ -54,7 +54,7 @@ class Note:
         return self.line if is_whole else _ends_of(self.line, self._own(limit))
 
     def _own(self, limit: int) -> int:
-        if self.message.role in (ev.RUN, ev.ATTACHED):
+        if self.message.role in (ev.RUN, ev.CALL, ev.ATTACHED):
             return _NO_LIMIT
         return limit * _FAVOUR if self.is_favoured else limit
 
@@ -67,7 +67,8 @@ def fit(notes: list[Note], room: int) -> dict[ev.Message, str]:
     """The line of each message that is kept."""
     remarks = [note for note in notes if note.message.role == ev.REMARK][:-LAST_FEW]
     successes = [note for note in notes if note.message.role == ev.RUN and not note.message.about][:-LAST_FEW]
-    oldest = [*(note for note in remarks if not note.is_current), *notes]
+    oldest = [note for note in remarks if not note.is_current]
+    oldest += [note for note in notes if note.message.role != ev.CALL]  # a record leaves a trace of every call
     short_remarks = [note for note in remarks if len(note.line) < _SHORT_REMARK]
     for spare, limit in ((short_remarks, _NO_LIMIT), (successes, _AMPLE_LIMIT), (oldest, _LEAST_LIMIT)):
         notes = _without(notes, spare, limit, room)

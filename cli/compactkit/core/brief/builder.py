@@ -10,7 +10,7 @@ from compactkit.core.brief.layout import Content, lay_out
 from compactkit.core.brief.page import Fit
 from compactkit.core.brief.work import WorkState
 from compactkit.core.conversation import Conversation
-from compactkit.core.events import LATER_PART, MARKER, Message
+from compactkit.core.events import LATER_PART, MARKER, PLAN, Message
 from compactkit.core.project import BOTH_SIDES, Rules
 
 # A plugin may replace the summary, so this must be true without one.
@@ -61,7 +61,7 @@ class Brief:
         self.limits = limits
         self.recall = recall
         self.has_second_part = False
-        self._opening = FRAMING
+        self.opening = FRAMING
         dialogue = Dialogue(conversation, history)
         dialogue.point_to(limits.kept(conversation), surely=limits.keeps_reliably)
         self.content = Content(rules, dialogue, work)
@@ -72,9 +72,19 @@ class Brief:
         """Puts the parent's pins into a subagent's brief."""
         self.content.pins = list(dict.fromkeys([*pins, *self.content.pins]))
 
+    def leave_out(self, is_unwanted: Callable[[Message], bool]) -> None:
+        """For the messages that the model keeps as they are, with their pins and plan."""
+        content = self.content
+        content.dialogue.leave_out(is_unwanted)
+        kept_pins = {pin.text for pin in content.dialogue.sorted.pins if is_unwanted(pin)}
+        content.pins = [pin for pin in content.pins if pin not in kept_pins]
+        approvals = [message for message in content.dialogue.sorted.in_order if message.role == PLAN]
+        if approvals and is_unwanted(approvals[-1]):
+            content.plan = ""
+
     def keep_only(self, keys: Collection[str]) -> None:
         """Makes this the second part of a brief. `keys` name what the first one cut or left out."""
-        self._opening = _REST_FRAMING
+        self.opening = _REST_FRAMING
         self.content.dialogue.keep_only(keys)
         self.content.already_sent = {layout.RULES, layout.PINS, layout.GOAL, layout.PLAN, layout.WORK}
         self.content.already_sent.difference_update(keys)
@@ -85,7 +95,7 @@ class Brief:
 
         def page_of(room: int) -> Fit:
             closing = f"{_REST_FOLLOWS} {self.recall}" if self.has_second_part else self.recall
-            return lay_out(self.content, room, opening=self._opening, closing=closing)
+            return lay_out(self.content, room, opening=self.opening, closing=closing)
 
         return _within(page_of, budget, cap or self.limits.cap, self.limits.size)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from binascii import crc32
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 from compactkit.core import events as ev
@@ -28,6 +28,7 @@ _KEPT = (
 )
 _TAIL_SHARE = 2
 """The tail takes at most half of the room from the user's words."""
+_WHOLE_SHARE = 3
 _TAIL_FLOORS = 6
 """With a tail, this many times the usual floor is held back from the rules."""
 _SHORT_ANSWER = 80
@@ -44,6 +45,8 @@ class Dialogue:
         self._essential = set(self.sorted.essential)
         self.has_tail = False
         """Whether the agent's last reply is sure of some room, as in a handoff note, which comes with no summary."""
+        self.keeps_pastes = False
+        """Whether the user's newest messages stay whole, as long as their side takes at most a third of the room."""
         self._elsewhere: set[Message] = set()
         self._is_surely_elsewhere = False
 
@@ -56,6 +59,14 @@ class Dialogue:
             self._messages = [one for one in self._messages if is_users(one) or one not in self._elsewhere]
             while self._messages and self._is_clear_elsewhere(self._messages[-1], originals):
                 self._messages.pop()
+
+    def leave_out(self, is_unwanted: Callable[[Message], bool]) -> None:
+        self._messages = [message for message in self._messages if not is_unwanted(message)]
+
+    @property
+    def calls(self) -> list[Message]:
+        """Only an instant compaction lists calls."""
+        return [message for message in self._messages if message.role == ev.CALL]
 
     def _is_clear_elsewhere(self, last: Message, kept: set[Message]) -> bool:
         """Not if it answers a reply that the model has lost, or if it could be mistaken for an open request."""
@@ -89,14 +100,19 @@ class Dialogue:
         # The agent's side is slow to measure, and need not be if the user's alone is too large.
         if spare < 0 or agents_side.size(self._notes.values()) > spare:
             texts = users_side.trimmed_texts(earlier, request, self._cut_now(is_tight=True), is_tight=True)
-        for_user = room - min(agents_side.size(self._tail), room // _TAIL_SHARE)
-        if users_side.total(texts) > for_user:
+        if self.keeps_pastes:
+            texts = users_side.with_pastes(texts, room // _WHOLE_SHARE)
+        for_calls = agents_side.size(self._notes[call] for call in self.calls)
+        for_user = room - for_calls - min(agents_side.size(self._tail), room // _TAIL_SHARE)
+        is_over_budget = users_side.total(texts) > for_user
+        if is_over_budget:
             texts = users_side.chosen_texts(texts, request, for_user, self._elsewhere)
             spoken = self._tail
         else:
             spoken = list(self._notes.values())
         notes = agents_side.fit(spoken, room - users_side.total(texts))
         fit = self._written(texts, notes)
+        fit.cuts_instructions = is_over_budget or len(texts) < len(earlier) + len(request)
         self._say_what_is_left_out(fit, texts, notes)
         return fit
 

@@ -109,6 +109,8 @@ class SortedMessages:
             pins.take(conversation.next_prompt)
         self.pins = [pin for text, pin in logged_pins.items() if text in pins.by_text]
         remembered = list(_without_forgotten(conversation.both_sides, pins.forgotten))
+        forgotten = set(conversation.both_sides).difference(remembered)
+        self.last_forgotten_line = max((message.line for message in forgotten if not message.file), default=0)
         self.task = CurrentTask(conversation, [message for message in remembered if is_users(message)])
         self.plan = ""
         """The text of the last plan that the user approved, which is the agent's."""

@@ -26,12 +26,18 @@ _OUTCOMES = {
 }
 
 
+def how_compacted(is_instant: bool, why_not_instant: str) -> str:
+    if is_instant:
+        return "compacted instantly, with no summary; "
+    return f"used the normal summary, because {why_not_instant}; " if why_not_instant else ""
+
+
 def after_compaction(
-    page: Fit, *, for_subagent: bool, has_failed: bool, program: str | None, has_second_part: bool = False
+    page: Fit, *, for_subagent: bool, has_failed: bool, program: str | None, has_second_part: bool, how: str
 ) -> str:
     """`program` runs compactkit, and is None where only the plugin is installed."""
     restored = [counted(page.counts[noun], noun) for noun in ("rule", "pin", "message") if page.counts[noun]]
-    line = f"restored {_listed(restored) or 'the state of the work'}"
+    line = f"{how}restored {_listed(restored) or 'the state of the work'}"
     if for_subagent:
         line += " for a subagent"
     if page.left_out:

@@ -41,7 +41,7 @@ def speaker_of(message: ev.Message, agent: str) -> str:
     """For the agent's side. `agent` is what the brief calls the agent."""
     if message.role == ev.ATTACHED:
         return f"Attached {message.about} (open it again if you need it)"
-    return {ev.RUN: f"{agent} ran", ev.REPORT: "Subagent"}.get(message.role, agent)
+    return {ev.RUN: f"{agent} ran", ev.CALL: f"{agent} called", ev.REPORT: "Subagent"}.get(message.role, agent)
 
 
 class Fit:
@@ -53,6 +53,8 @@ class Fit:
         """For the user: the part of that which they asked for and can put right."""
         self.cuts_personal_rules = False
         """Whether a pin, or a rule of the user's local or global setup, did not fit."""
+        self.cuts_instructions = False
+        """Whether more of the user's messages was left out than what they pasted."""
         self.counts: Counter[str] = Counter()
         """How many of the user's rules, pins and messages the text holds, by that noun."""
         self.parts: dict[str, str] = {}
@@ -65,6 +67,7 @@ class Fit:
         self.left_out += other.left_out
         self.lacks += other.lacks
         self.cuts_personal_rules |= other.cuts_personal_rules
+        self.cuts_instructions |= other.cuts_instructions
         self.counts += other.counts
         self.parts |= other.parts
 

@@ -68,6 +68,17 @@ def trimmed_texts(
     return texts
 
 
+def with_pastes(texts: dict[Message, str], room: int) -> dict[Message, str]:
+    """Puts back what was trimmed, the newest message first, as far as all still fit."""
+    spare = room - total(texts)
+    restored = dict(texts)
+    for message, text in reversed(texts.items()):
+        if text != message.text and len(message.text) - len(text) <= spare:
+            spare -= users_size(message, message.text) - users_size(message, text)
+            restored[message] = message.text
+    return restored
+
+
 def chosen_texts(
     texts: dict[Message, str], request: Sequence[Message], room: int, elsewhere: Collection[Message]
 ) -> dict[Message, str]:
