@@ -1,5 +1,5 @@
 // compactkit's module for Claude Code. It compacts between turns: above `compact_early`, or on `compactkit compact`.
-// It only starts compactions, and never holds one back. `compactkit sync` wrote this file.
+// With `instant`, it asks compactkit what to keep in place of a summary. `compactkit sync` wrote this file.
 
 const POLL_MS = 1000;
 const WARNING_SHARE = 0.9;
@@ -49,6 +49,9 @@ export function register(on) {
     if (!event.agentId) await guarded($, noteCompaction($));
     return next(event);
   });
+  on("session.compact", async ($, event, next) => {
+    return (await guarded($, replaceSummary($, event))) ?? next(event);
+  });
   on("session.end", async ($, event, next) => {
     memory.isDue = memory.hasWarned = false;
     memory.tokens = 0;
@@ -57,6 +60,48 @@ export function register(on) {
     }
     return next(event);
   });
+}
+
+// Returns nothing if the normal summary is to run.
+async function replaceSummary($, event) {
+  const { instant, folders } = await readOptions($);
+  if (!instant) return undefined;
+  if (event.trigger === "precompute") return { skip: "instant is on" };
+  const { record, handles } = await askCompactkit($, event, folders);
+  if (!record) return undefined;
+  const kept = event.messages.filter(({ handle }) => handles.includes(handle));
+  return { messages: [{ role: "user", text: record, toolUses: [] }, ...kept] };
+}
+
+// Runs only the launcher of the setup that installed this copy: a global copy must not run a repository's.
+async function askCompactkit($, event, folders) {
+  const scope = $.plugin.name.match(/local|global/)?.[0] ?? "team";
+  const { transcriptPath, promptId, platform } = await $.session.info();
+  const { context } = await $.session.usage({ breakdown: "summary" });
+  const { rawMaxTokens, totalTokens, categories } = context.breakdown;
+  const agent = (await $.agent.list()).find(({ id }) => id === event.agentId);
+  const sizes = event.agentId
+    ? { window: agent?.contextWindowSize, total: agent?.tokenCount, tokens: agent?.tokenCount }
+    : { window: rawMaxTokens, total: totalTokens, tokens: categories.find(({ id }) => id === "messages")?.tokens };
+  const input = {
+    ...sizes,
+    session_id: await $.session.id(),
+    agent_id: event.agentId,
+    prompt_id: promptId,
+    transcript_path: transcriptPath,
+    cwd: await $.session.cwd(),
+    trigger: event.trigger,
+    instructions: event.instructions,
+    handles: event.messages.map(({ handle }) => handle),
+  };
+  const powershell = `${await $.env.get("SystemRoot")}/System32/WindowsPowerShell/v1.0/powershell.exe`;
+  const launcher =
+    platform === "windows"
+      ? [powershell, "-NoProfile", "-ExecutionPolicy", "Bypass", "-File", `${folders[scope]}/hook.ps1`]
+      : ["/bin/sh", `${folders[scope]}/hook.sh`];
+  const env = { CLAUDE_CODE_SESSION_ID: input.session_id, CLAUDE_PROJECT_DIR: await $.session.root() };
+  const done = await $.process.run([...launcher, "claude", "instant", scope], { env, stdin: JSON.stringify(input) });
+  return JSON.parse(done.stdout || "{}");
 }
 
 async function begin($) {
@@ -154,7 +199,8 @@ async function compactAndReply($, request) {
 // Returns why there was no compaction, or nothing if there was one.
 async function compact($, focus) {
   try {
-    if (memory.isInteractive) {
+    // From a timer, `$.session.compact` would skip this module's own handler.
+    if (memory.isInteractive && !(await readOptions($)).instant) {
       return (await $.session.compact({ instructions: focus })).skip;
     }
     // Print mode refuses `$.session.compact`, but runs a queued command before it exits.
@@ -212,7 +258,7 @@ async function isLeader($) {
   return false;
 }
 
-// The narrowest setup that has a size decides, as in compactkit's core/project.py.
+// The narrowest setup that has a value decides, as in compactkit's core/project.py.
 async function readOptions($) {
   const start = await $.session.root();
   const marks = [".compactkit", ".compactkit-local", ".git"];
@@ -221,15 +267,16 @@ async function readOptions($) {
   const main = top && (await $.session.repo())?.root;
   const config =
     (await $.env.get("XDG_CONFIG_HOME")) || `${await homeFolder($)}/.config`;
-  const folders = [
-    `${config}/compactkit`,
-    `${root}/.compactkit`,
-    `${main ? main + root.slice(top.length) : root}/.compactkit-local`,
-  ];
-  const merged = {};
-  for (const folder of folders) {
+  const folders = {
+    global: `${config}/compactkit`,
+    team: `${root}/.compactkit`,
+    local: `${main ? main + root.slice(top.length) : root}/.compactkit-local`,
+  };
+  const merged = { folders };
+  for (const folder of Object.values(folders)) {
     const options = await readJson($, `${folder}/options.json`);
     merged.size = options?.compact_early ?? merged.size;
+    merged.instant = options?.instant ?? merged.instant;
     merged.quiet ||= options?.quiet;
   }
   return merged;

@@ -15,6 +15,7 @@ from uuid import uuid4
 
 from compactkit.agents.common.mock_api import HttpRequest, Json, Kind, Reply
 from compactkit.agents.contract import MockApiPart
+from compactkit.core.events import RECORD
 
 SUMMARY = "The user and the assistant did some work, and more remains."
 _SUMMARY_NUMBER = re.compile(r"\(scripted summary (\d+)\)")
@@ -25,7 +26,7 @@ _ID_LENGTH = 16
 _SHUTDOWN_POLL_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ModelRequest:
     post: HttpRequest
     kind: Kind
@@ -44,6 +45,11 @@ class ModelRequest:
     def summary(self) -> int:
         """The number of the newest summary in it; 0 on a history that was never compacted."""
         return max(map(int, _SUMMARY_NUMBER.findall(self.text)), default=0)
+
+    @cached_property
+    def record(self) -> str:
+        """What an instant compaction put in place of a summary, if anything."""
+        return next((text for text in self.strings if RECORD in text), "")
 
 
 @dataclass(frozen=True)
@@ -75,10 +81,10 @@ class ScriptedModel:
 
     def after_compactions(self, *, subagent: bool = False) -> list[ModelRequest]:
         """The first request on each compacted history."""
-        first: dict[int, ModelRequest] = {}
+        first: dict[tuple[int, str], ModelRequest] = {}
         for request in self.turns(subagent=subagent):
-            if request.summary:
-                first.setdefault(request.summary, request)
+            if request.summary or request.record:
+                first.setdefault((request.summary, request.record), request)
         return list(first.values())
 
     def turns(self, *, subagent: bool = False) -> list[ModelRequest]:
@@ -100,15 +106,16 @@ class ScriptedModel:
         step = steps.popleft() if steps else Reply("Done.")
         if isinstance(step, Compact):
             self.summary = step.summary
-            steps.appendleft(self._wait(steps, step, len(self.requests), _MAX_WAIT_STEPS))
+            steps.appendleft(self._wait(steps, step, request, _MAX_WAIT_STEPS))
             return self.shell(*step.commands, tokens=step.tokens or self.api.FULL)
         return step if isinstance(step, Reply) else step(request)
 
-    def _wait(self, steps: deque[Step], compact: Compact, since: int, steps_left: int) -> Step:
-        """A step that repeats until a request holds a summary that was made after request number `since`."""
+    def _wait(self, steps: deque[Step], compact: Compact, since: ModelRequest, steps_left: int) -> Step:
+        """A step that repeats until a request holds a summary or a record that was made after `since`."""
+        number = self.requests.index(since) + 1
 
         def step(request: ModelRequest) -> Reply:
-            if request.summary > since or not steps_left:
+            if request.summary > number or request.record not in ("", since.record) or not steps_left:
                 return self._next_step(request)
             steps.appendleft(self._wait(steps, compact, since, steps_left - 1))
             # Agents stop a loop of identical calls, so each pause differs.
