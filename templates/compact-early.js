@@ -193,6 +193,8 @@ async function compactAndReply($, request) {
   if (failure && memory.turns > turns) return;
   if (failure) $.ui.log(`Did not compact: ${failure}`);
   else await noteCompaction($);
+  // `report` knows an early compaction by this line. In print mode, the log names this plugin instead.
+  if (!failure && memory.isInteractive) $.ui.log("Compacted early.");
   if (request) await finish($, request, failure ? "failed" : "done", failure);
 }
 

@@ -58,12 +58,13 @@ def show(name: str | None, list_all: bool, with_summary: bool, as_json: bool) ->
         facts = ", ".join((local_time(event.time), cells.trigger(event), cells.change(event)))
         say(f"Compaction {number} of {len(audits)}: {facts}", bold=True)
         say(f"  {_held(event, result.losses)}")
-        say(f"  {_restored(event, result.losses)}")
+        if not event.is_instant:  # its record is the brief
+            say(f"  {_restored(event, result.losses)}")
         _print_approvals(result.approvals)
         _print_directives(result.directives)
         _print_dropped(result.losses, list_all, is_last=number == len(audits))
         if with_summary and event.summary:
-            say("  summary:")
+            say("  record:" if event.is_instant else "  summary:")
             say(textwrap.indent(event.summary.strip(), "  | ", lambda line: True))
         say()
     say(_CAVEAT)
@@ -130,7 +131,14 @@ def _held(event: Compaction, losses: Losses) -> str:
     messages = counted(losses.messages, "message")
     kept = f" The agent kept {losses.kept:,} word for word." if losses.kept else ""
     if losses.in_summary is not None:
-        return f"The summary holds {losses.in_summary:,} of your {messages}.{kept}"
+        holder = "The summary"
+        if event.is_instant:
+            holder = "It was instant: a record stood in the summary's place, and"
+        elif event.is_replaced:
+            holder = "A plugin's text stood in the summary's place, and"
+        return f"{holder} holds {losses.in_summary:,} of your {messages}.{kept}"
+    if event.is_replaced:
+        return f"A plugin chose what stayed of your {messages}, with no summary.{kept}"
     why = "is encrypted" if event.encrypted else "is not in the log"
     return f"The summary {why}, so what it holds of your {messages} is unknown.{kept}"
 

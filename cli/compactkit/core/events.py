@@ -180,10 +180,19 @@ class Compaction(Event):
     duration_ms: int | None = None
     reason: str | None = None
     summary: str | None = None
+    """The summary, or the text that stood in its place."""
+    is_instant = False
+    """Whether our record stood in the summary's place."""
+    is_replaced = False
+    """Whether another plugin chose what stayed, in place of a summary."""
+    is_early = False
+    """Whether compactkit started it between turns. The agent calls that manual."""
     encrypted = False
     verified = True
     kept: tuple[str, ...] = ()
     """The user's messages that the agent itself carried over."""
+    kept_times: tuple[str, ...] = ()
+    """The times of the messages that stayed whole after a record or a plugin's text."""
     brief: str | None = None
     """Ours: `delivered`, `cut`, `failed` or `missing`; None if the log cannot tell."""
     brief_parts: tuple[str, ...] = ()
@@ -202,6 +211,12 @@ class Compaction(Event):
     @property
     def is_applied_summary(self) -> bool:
         return (self.kind, self.outcome) == ("summary", "applied")
+
+    def summarised_as(self, text: str) -> None:
+        """Our record is both the summary and the brief."""
+        self.summary, self.is_instant = text, text.startswith(RECORD)
+        if self.is_instant:
+            self.hook_sent(text)
 
     def hook_sent(self, text: str, cut: bool = False) -> None:
         self.reminder = True

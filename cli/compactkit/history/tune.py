@@ -28,7 +28,8 @@ ASSUMPTIONS = (
     "A session would have grown by the same amounts under any window. Rereading what a compaction lost is not counted.",
     "After a compaction the context is the size that this session's log shows, or else the median of your others.",
     f"A cached token weighs {CACHE_READ}, a new one {CACHE_WRITE}. A compaction reads the context once, writes a "
-    f"{SUMMARY_TOKENS:,}-token summary at weight {OUTPUT}, and caches its new context afresh.",
+    f"{SUMMARY_TOKENS:,}-token summary at weight {OUTPUT}, and caches its new context afresh. An instant one only "
+    "does the last. A compaction is taken to be instant if this session's nearest was, or else if most of yours were.",
     "The cache expired where the log shows that it did. Compactions that you asked for are not replayed.",
     "Summaries of summaries lose the most. So the recommendation is the cheapest window that the model holds under "
     "which nine in ten of your long sessions compact at most twice; failing that, the largest.",
@@ -77,8 +78,9 @@ def usual_restart(history: Sequence[UsageSeries]) -> int:
 def replay(history: Sequence[UsageSeries], window: int | None, trigger: int, early: int | None = None) -> Replay:
     result = Replay(window, trigger, early)
     usual_size = usual_restart(history)
+    is_mostly_instant = 2 * sum(len(each.instant) for each in history) > sum(len(each.restarts) for each in history)
     for series in history:
-        compactions = _replay_series(series, usual_size, result)
+        compactions = _replay_series(series, usual_size, is_mostly_instant, result)
         if compactions > 0:
             result.compacted += 1
         if compactions > _MAX_COMPACTIONS:
@@ -86,7 +88,7 @@ def replay(history: Sequence[UsageSeries], window: int | None, trigger: int, ear
     return result
 
 
-def _replay_series(series: UsageSeries, usual_size: int, totals: Replay) -> int:
+def _replay_series(series: UsageSeries, usual_size: int, is_mostly_instant: bool, totals: Replay) -> int:
     """Adds one conversation's requests to `totals`, and returns how often it compacted."""
     # A fork goes on from the size that its copied requests lead to, but those are counted with its parent.
     uncounted = replace(totals, places=[])
@@ -100,27 +102,30 @@ def _replay_series(series: UsageSeries, usual_size: int, totals: Replay) -> int:
         # A negative step may remove text that the replay has already compacted away, so it has a floor.
         size = max(previous + step, min(previous, smallest_context))
         cached = 0 if number in series.cold else min(previous, size)
-        result.weighted += CACHE_READ * cached + CACHE_WRITE * (size - cached)
+        cost = CACHE_READ * cached + CACHE_WRITE * (size - cached)
         starts_turn = number in series.turn_starts
         # The module does not compact again while the context stays above the size.
         is_early = starts_turn and result.early is not None and size_after_compaction <= result.early < previous
         if number > 0 and (is_early or size >= result.trigger):
+            nearest, size = _nearest_restart(restarts, number)
+            size_after_compaction = size
+            is_instant = nearest in series.instant if series.restarts else is_mostly_instant
             # The cost above was the summariser's input. Add its output, and the request that follows.
-            size = size_after_compaction = _nearest_restart(restarts, number)
+            summary_cost = 0 if is_instant else cost + OUTPUT * SUMMARY_TOKENS
+            cost = summary_cost + CACHE_WRITE * size
             result.mid_turn += not starts_turn
-            result.weighted += OUTPUT * SUMMARY_TOKENS + CACHE_WRITE * size
             result.places.append((series.file, number))
+        result.weighted += cost
         result.requests += 1
         result.context_sum += size
     return len(totals.places) - places_before
 
 
-def _nearest_restart(restarts: deque[tuple[int, int]], number: int) -> int:
-    """The size after the real compaction nearest to request `number`. Earlier ones are dropped from `restarts`."""
+def _nearest_restart(restarts: deque[tuple[int, int]], number: int) -> tuple[int, int]:
+    """The real compaction nearest to request `number`, and the size after it. Earlier ones leave `restarts`."""
     while len(restarts) > 1 and abs(restarts[1][0] - number) <= abs(restarts[0][0] - number):
         restarts.popleft()
-    _, size = restarts[0]
-    return size
+    return restarts[0]
 
 
 def recommend(replays: Sequence[Replay], limit: int | None) -> Replay | None:

@@ -30,6 +30,8 @@ class UsageSeries:
     """The numbers of the requests that found the cache expired."""
     restarts: dict[int, int] = field(default_factory=dict)
     """The size after each real compaction, by the number of the request that followed it."""
+    instant: set[int] = field(default_factory=set)
+    """The keys of `restarts` whose compaction was instant."""
     turn_starts: set[int] = field(default_factory=set)
     """The numbers of the requests that follow a prompt."""
     lines: list[int] = field(default_factory=list)
@@ -55,6 +57,8 @@ class UsageSeries:
         before = self._last.tokens if self._last else 0
         if self._pending:
             self.restarts[len(self.steps)] = event.tokens
+            if self._pending.is_instant:
+                self.instant.add(len(self.steps))
             # Only the compaction's own record tells how large this request would have been without it.
             uncompacted = self._pending.tokens_before or 0
             self.steps.append(max(0, uncompacted - before) if before else event.tokens)

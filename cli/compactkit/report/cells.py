@@ -27,6 +27,8 @@ def change(event: Compaction) -> str:
 
 
 def trigger(event: Compaction) -> str:
+    if event.is_early:
+        return "early"
     if event.trigger:
         return event.trigger
     return "-" if event.kind == "summary" else event.kind
@@ -59,6 +61,10 @@ def remark(event: Compaction) -> str:
     elif event.kind == "trim":
         status = event.kind
     remarks = [": ".join(filter(None, (status, event.reason)))]
+    if event.is_instant:
+        remarks.append("instant, with a record in place of a summary")
+    if event.is_replaced:
+        remarks.append("a plugin replaced the summary")
     if event.messages_removed is not None:
         remarks.append(f"{counted(event.messages_removed, 'message')} removed")
     if event.kind in ("truncation", "clear"):

@@ -52,6 +52,8 @@ def compaction_object(session: Session, event: Compaction) -> dict[str, Any]:
         "reason": event.reason,
         "verified": event.verified,
         "file": str(session.path),
+        "instant": event.is_instant,
+        "early": event.is_early,
     }
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
 
 from compactkit.agents.base import Agent
@@ -293,7 +294,9 @@ def _compaction_notices(thread: Thread) -> Iterator[Notice]:
         yield Notice("window-overrun", thread, message)
     if dropped := sum(event.kind in ("truncation", "clear") for event in thread.events):
         yield Notice("no-summary", thread, f"context was dropped with no summary {counted(dropped, 'time')}")
-    if len(summaries) >= _MANY_COMPACTIONS and not thread.subagent:
+    # A record is made afresh from the log, so only the summaries since the last one wear a session out.
+    worn = len(list(takewhile(lambda event: not event.is_instant, reversed(summaries))))
+    if worn >= _MANY_COMPACTIONS and not thread.subagent:
         yield Notice("worn-out", thread, f"compacted {len(summaries)} times")
 
 

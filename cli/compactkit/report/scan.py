@@ -218,6 +218,6 @@ def _moments(session: Session, events: list[Compaction]) -> dict[Compaction, flo
 
 def _forget_text(events: list[Compaction], keep_summary: bool) -> None:
     for event in events:
-        event.kept = event.brief_parts = ()
+        event.kept = event.kept_times = event.brief_parts = ()
         if not keep_summary:
             event.summary = None

@@ -14,6 +14,8 @@ from compactkit.model.context import Context
 
 _END_BYTES = 16 << 20
 """Nearly every row names its folder, so the search passes this much only after a huge row was cut short."""
+_NOT_NEW_OUTPUT = ("hook-", "call-", "agent-")
+"""Files of `tool-results` that hold a hook's text, or an instant compaction's copy of a logged call."""
 _NO_BRANCH = "HEAD"
 
 
@@ -39,7 +41,7 @@ class ClaudeLog(LogFile):
 
     def saved_output(self) -> list[Path]:
         results = sorted(self.path.with_suffix("").glob("tool-results/*"))
-        return [path for path in results if path.is_file() and not path.name.startswith("hook-")]
+        return [path for path in results if path.is_file() and not path.name.startswith(_NOT_NEW_OUTPUT)]
 
 
 sessions_in = ClaudeLog.sessions_in

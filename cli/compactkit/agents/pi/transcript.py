@@ -36,7 +36,8 @@ def _events(row: Row) -> Iterator[ev.Event]:
     elif row.get("type") == "compaction":
         event = ev.Compaction(None)
         event.id = string(row.get("id") or row.get("timestamp")) or None
-        event.tokens_before, event.summary = count(row.get("tokensBefore")), string(row.get("summary"))
+        event.tokens_before = count(row.get("tokensBefore"))
+        event.summarised_as(string(row.get("summary")))
         yield event
     elif role == "assistant":
         yield from _assistant(message, text)

@@ -52,7 +52,8 @@ def audit(context: Context, session: Session, list_all: bool = False) -> Iterato
             quotations.add(message, replies_before.get(message, ""))
             sources.add(f"{quote_of(message)}\n{message.text}")
         losses = tracker.compare(event, is_complete=list_all or event is last_readable)
-        summary = ends_of(event.summary or "")
+        # A record only quotes the log, so it makes up no approval or order.
+        summary = "" if event.is_instant else ends_of(event.summary or "")
         approvals = {claim: quotations.nearest(claim) for claim in filter(claims_approval, summary_sentences(summary))}
         yield Audit(event, losses, approvals, _unsourced(summary, sources))
 

@@ -109,6 +109,21 @@ class LoggedBrief:
         return flattened(_LINE_MARKS.sub("", statement.text)) in self._flat
 
 
+class Record(Summary):
+    """An instant compaction's record quotes messages as a brief does, and may be longer than any summary."""
+
+    def __init__(self, text: str, quotes: LoggedBrief) -> None:
+        super().__init__(text)
+        self._quotes = quotes
+
+    def _lacks(self, tracked: TrackedMessage) -> list[Statement]:
+        is_quoted_whole = len(tracked.message.text) <= SHORT and self._quotes.holds(tracked)
+        return [] if is_quoted_whole else super()._lacks(tracked)
+
+    def _holds(self, statement: Statement) -> bool:
+        return (len(statement.words) > 1 and self._quotes.holds_statement(statement)) or super()._holds(statement)
+
+
 def logged_brief(event: Compaction) -> LoggedBrief | None:
     """None where the log cannot tell what reached the model, as after a brief that the agent cut."""
     if event.brief in _NOT_SENT:
@@ -174,6 +189,7 @@ class LossTracker:
         self._pair_counts: dict[TrackedMessage, int] = {}
         self._withdrawn: set[TrackedMessage] = set()
         self._by_words: dict[tuple[str, str], list[TrackedMessage]] = {}
+        self._by_time: dict[str | None, list[TrackedMessage]] = {}
         self._by_sentence: dict[str, list[TrackedMessage]] = {}
 
     def add(self, message: Message) -> None:
@@ -193,11 +209,12 @@ class LossTracker:
         brief = logged_brief(event)
         restored = self._restored_by(brief) if brief else set()
         kept = {tracked for text in event.kept if (tracked := self._all.get((flattened(text), None)))}
+        kept |= {tracked for time in event.kept_times for tracked in self._by_time.get(time, ())} - self._withdrawn
         losses = Losses(len(self._all), len(kept), len(restored) if brief else None)
         if not event.summary:
             return losses
 
-        summary = Summary(event.summary)
+        summary = Record(event.summary, brief) if event.is_instant and brief else Summary(event.summary)
         older = self._ranked if is_complete else [*self._ranked[:MOST_OLDER], *self._held[:MOST_OLDER]]
         compared = [tracked for tracked in dict.fromkeys([*self._new, *older]) if tracked not in self._withdrawn]
         for tracked in compared:
@@ -208,7 +225,7 @@ class LossTracker:
                 self._listed.add(tracked)
         losses.dropped.sort(key=lambda item: (item.rank, -item.message.line))
 
-        candidates = dict.fromkeys([*compared, *self._found_in(summary.text)])
+        candidates = dict.fromkeys([*compared, *self._found_in(summary.text), *(restored if event.is_instant else ())])
         self._held = sorted((tracked for tracked in candidates if not summary.lacks(tracked)), key=_order)
         self._new = []
         losses.in_summary = len(self._held)
@@ -226,10 +243,12 @@ class LossTracker:
         """A message that is said again counts once, with its latest time."""
         about = message.about if message.answers else None
         key = (flattened(message.text), PINNED if is_pin else about)
-        if key in self._all:
-            self._all[key].message = message
+        known = self._all.get(key)
+        tracked = self._all[key] = known or TrackedMessage(message, is_pin)
+        tracked.message = message
+        self._by_time.setdefault(message.time, []).append(tracked)
+        if known:
             return
-        tracked = self._all[key] = TrackedMessage(message, is_pin)
         insort(self._ranked, tracked, key=_order)
         self._new.append(tracked)
         pairs = {pair for statement in (*tracked.statements, *tracked.answered) for pair in _pairs(statement.text)}

@@ -50,9 +50,11 @@ class Branches:
             self._link(row, line, uuid, is_prompt)
         self.advance(line, uuid)
 
-    def add_copy(self, row: Row) -> None:
+    def add_replacement(self, row: Row) -> None:
         """A rewind to a prompt that a compaction kept goes back to just before the original."""
-        original = self._line_of.get(string(row["copyOf"]))
+        if "copyOf" not in row:
+            self.add(row, is_prompt=False)
+        original = self._line_of.get(string(row.get("copyOf")))
         if original and row.get("type") == "user":
             self._line_of[string(row.get("parentUuid"))] = original - 1
         self.advance(self._log.line, string(row.get("uuid")))
@@ -179,26 +181,28 @@ class _Reader:
         expects_copies = self.log.notes.get("expects_copies")
         return not self.start or bool(waits_for_usage or expects_copies or self.tools.new_tasks or self.forked_at)
 
-    def _is_copy(self, row: Row) -> bool:
-        """A plugin that replaces the summary makes Claude Code log each kept message again, after the boundary."""
-        is_copy = "copyOf" in row
+    def _is_replacement(self, row: Row) -> bool:
+        """Whether a plugin gave the row in place of a summary. It built the row, or kept one that is logged again."""
+        is_given = "copyOf" in row or (row.get("rowSource") == "hook" and not row.get("isCompactSummary"))
         if self.log.line <= self.log.replayed_until:
-            return is_copy
-        if is_copy and self.wants_words:
-            self.branches.add_copy(row)
-        if is_copy or row.get("rowSource") == "hook":
-            self.log.notes["expects_copies"] = True
-        elif row.get("type") == "assistant":
-            self.log.notes["expects_copies"] = False
-        return is_copy
+            return is_given
+        if not is_given and row.get("type") == "assistant":
+            is_built = mapping(row.get("message")).get("model") == "<synthetic>" and not row.get("isApiErrorMessage")
+            is_given = is_built and bool(self.log.notes.get("expects_copies"))
+        if is_given or row.get("type") == "assistant":
+            self.log.notes["expects_copies"] = is_given
+        if is_given and self.wants_words:
+            self.branches.add_replacement(row)
+        return is_given
 
     def _row(self, row: Row) -> list[ev.Event]:
         events = self._opening_events(row) if self.forked_at or not self.start else []
-        if self._is_copy(row):
-            return events
         owner = self.start.owner if self.start else None
         # Up to 2.0, subagents wrote into their parent's file.
         subagent = (string(row.get("agentId")) or "sidechain") if row.get("isSidechain") and not owner else None
+        if self._is_replacement(row):
+            self.compactions.take_replacement(row, subagent)
+            return events
         is_new = self.log.line > self.log.replayed_until
         own = self._sizes(row, subagent) if is_new and "toolUseResult" not in row else []
         if self.wants_words:

@@ -13,6 +13,7 @@ from compactkit.core.jsonl import Log, Row, count, mapping, string, text_of
 # From this release on, a hook's text is known to be logged, with `rendered` if it was sent.
 _RENDERED_SINCE = [2, 1, 358]
 _ERROR_LABEL = "Failed with non-blocking status code: "
+_EARLY_LINE = r"compactkit[\w-]*: Compacted early"
 _MAX_REASON = 200
 _SAME_MOMENT_SECONDS = 60
 
@@ -36,8 +37,8 @@ class Compactions:
                 yield waiting[-1]
             if waiting:
                 waiting[-1].summary = text_of(mapping(row.get("message")).get("content"))
-        elif kind == "user" and row.get("rowSource") == "hook" and waiting:
-            waiting[-1].hook_sent(text_of(mapping(row.get("message")).get("content")))
+        elif waiting and waiting[-1].trigger == "manual" and _is_our_modules_mark(row):
+            waiting[-1].is_early = True
         elif kind == "attachment" and waiting:
             self._attachment(row, waiting[-1])
         elif kind in ("system", "user"):
@@ -45,6 +46,17 @@ class Compactions:
             if failure:
                 self.manual_failures.append(failure)
                 yield failure
+
+    def take_replacement(self, row: Row, subagent: str | None) -> None:
+        """For a row that a plugin built or kept in the summary's place."""
+        for event in self.waiting.get(subagent, [])[-1:]:
+            text = text_of(mapping(row.get("message")).get("content"))
+            if "copyOf" in row:
+                if row.get("type") != "assistant" and (time := string(row.get("timestamp"))):
+                    event.kept_times += (time,)
+            elif text and not event.is_instant:
+                event.summarised_as("\n".join(filter(None, (event.summary, text))))
+            event.is_replaced = not event.is_instant
 
     def requested(self, tokens: int, subagent: str | None) -> None:
         if not subagent:
@@ -97,6 +109,14 @@ def _boundary(row: Row) -> Compaction:
     if trim and count(facts.get("tokensSaved")):
         event.reason = f"{count(facts['tokensSaved']):,} tokens of tool output cleared"
     return event
+
+
+def _is_our_modules_mark(row: Row) -> bool:
+    """Print mode names the plugin that ran `/compact`. A terminal does not, so there the module logs a line."""
+    if row.get("subtype") == "informational":
+        return re.match(_EARLY_LINE, string(row.get("content"))) is not None
+    origin = mapping(row.get("origin"))
+    return origin.get("kind") == "plugin" and string(origin.get("name")).startswith("compactkit")
 
 
 def failed_hook(attachment: Row) -> FailedHook:
