@@ -94,3 +94,13 @@ def test_any_text_is_split_under_the_cap_with_nothing_lost(runs):
     assert all(parts.size(piece) <= CLAUDE_CODES_CAP for piece in pieces)
     bodies = [pieces[0].partition("\n\n")[2], *(piece.partition("\n")[2] for piece in pieces[1:])]
     assert "".join(bodies).replace("\n", "") == text.removeprefix("Framing").replace("\n", "")
+
+
+def test_a_later_hook_does_not_wait_for_a_first_one_that_is_already_done(monkeypatch):
+    monkeypatch.setenv("COMPACTKIT_SHELL", str(os.getpid()))
+    monkeypatch.setattr(parts, "_WAIT_SECONDS", 600)
+    monkeypatch.setattr(parts.time, "sleep", lambda seconds: pytest.fail("it waited"))
+    with parts.Relay({}).as_first_hook():
+        pass
+    assert [parts.Relay({}).receive(number) for number in (2, 3)] == [None, None]
+    assert not relay_files()

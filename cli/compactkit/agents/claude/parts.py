@@ -89,15 +89,15 @@ class Relay:
 
     @contextmanager
     def as_first_hook(self) -> Iterator[None]:
-        """At the end, each waiting hook that got no part is told so."""
+        """At the end, each later hook that got no part is told so, even if it has yet to start."""
         with self._running(1):
             try:
                 yield
             finally:
                 for number in range(2, MOST_PARTS + 1):
-                    if self._is_running(number) and not os.path.exists(self._reply_file(number)):
+                    if self._is_open and not os.path.exists(self._reply_file(number)):
                         with suppress(OSError):
-                            state.replace(self._reply_file(number), "{}")
+                            state.replace(self._reply_file(number), json.dumps({"done_ms": time.time() * 1000}))
 
     def hooks_expected(self) -> int:
         return MOST_PARTS if self._is_open and self._is_run_by_claude else self._hooks_waiting()
@@ -124,7 +124,10 @@ class Relay:
         if not self._folder:
             return None
         self._remove_stale_files()
+        done_ms = count(state.read(self._reply_file(number)).get("done_ms")) or 0
         _remove(self._reply_file(number))
+        if time.time() - done_ms / 1000 < _WAIT_SECONDS:  # the first hook was quicker than this one's start
+            return None
         with self._running(number):
             self._wait_for_first(number)
             handed = state.read(self._reply_file(number))
