@@ -94,3 +94,19 @@ def test_a_global_setup_passes_in_the_home_folder(home, real_agents, monkeypatch
     monkeypatch.chdir(home)
     kit("init", "--global", "--agent", name, "--rule", RULE)
     assert RULE in passed_brief()
+
+
+@pytest.mark.parametrize("flags", [(), ("--local",), ("--global",)], ids=["team", "local", "global"])
+def test_instant_compaction_is_proved_when_it_is_on(repo, real_agents, flags):
+    kit("init", "--agent", "claude", "--rule", RULE, "--instant", *flags)
+    (proof,) = kit_json("verify")["agents"]
+    assert proof["checks"] == {**ALL_HELD, "instant": True}
+    assert "In place of a summary" in proof["brief"]
+
+
+def test_an_instant_compaction_that_is_handed_over_fails_with_the_reason(repo, real_agents):
+    kit("init", "--agent", "claude", "--rule", RULE, "--instant")
+    (repo / ".claude/skills/compactkit-early/hooks/hooks.json").unlink()
+    proof = failure()
+    assert proof["checks"] == {**ALL_HELD, "instant": False}
+    assert "because the module for instant compaction did not answer" in proof["cause"]

@@ -12,7 +12,13 @@ from compactkit.model.context import Context
 from compactkit.verify.proof import Proof, prove
 
 _LIMIT = "A scripted model shows what the agent sends, not what a real model obeys."
-_CHECKS = {"brief": "the brief, once", "rules": "your rules", "pins": "a pinned line", "words": "a rule typed earlier"}
+_CHECKS = {
+    "brief": "the brief, once",
+    "rules": "your rules",
+    "pins": "a pinned line",
+    "words": "a rule typed earlier",
+    "instant": "all of that in a record, with no summary requested",
+}
 _ANSWERS = {True: "yes", False: "NO", None: "n/a"}
 _STATUS = {
     "passed": ("passed", "green"),

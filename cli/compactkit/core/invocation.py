@@ -45,6 +45,7 @@ class HookInvocation:
         self._is_for_subagent = False
         self._parents_pins: list[str] = []
         self._has_second_part = False
+        self._why_not_instant = ""
         self._page = Fit("")
 
     @cached_property
@@ -171,6 +172,7 @@ class HookInvocation:
 
     def notice(self, *, is_instant: bool = False, why_not_instant: str = "") -> str:
         """The user's line about the brief or record that was sent. `quiet` hides it only if all went well."""
+        self._why_not_instant = why_not_instant
         if self.options.quiet and not (self.faults or self.lacks or why_not_instant):
             return ""
         return notices.after_compaction(
@@ -185,6 +187,8 @@ class HookInvocation:
     def record(self) -> None:
         if self.sent:
             facts = {"agent": self.agent, "characters": len(self.sent), "lacks": self.lacks}
+            if self._why_not_instant:
+                facts["why_not_instant"] = self._why_not_instant
             state.record(os.environ, self.root, state.DELIVERY, **facts)
         if self.faults:
             message = "; ".join(f"{type(fault).__name__}: {fault}"[:_MAX_FAULT_TEXT] for fault in self.faults)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from compactkit.agents.base import Agent, required
+from compactkit.agents.common.features import features
 from compactkit.agents.common.install import Read, Setup
 from compactkit.core.errors import UserError, with_file
 from compactkit.core.project import FileText, Options, Rules, is_inside
@@ -79,6 +80,10 @@ def _checkout_files(context: Context, agent: Agent, root: Path) -> dict[str, str
     for path in (path for scope in scopes for path in _our_files(scope)):
         if is_inside(str(root), str(path)):
             files[str(path.relative_to(root))] = FileText(str(path)).text
+    for kind in ("team", "local"):
+        for path in _module_paths(context.at(root), agent, kind):
+            if is_inside(str(root), str(path)) and (text := read_text(path)):
+                files[str(path.relative_to(root))] = text
     options = Options(str(root), context.env)
     for name in options.include:
         with suppress(OSError, ValueError):
@@ -96,7 +101,16 @@ def _home_files(context: Context, agent: Agent, scratch: Context) -> dict[str, s
     for (original, comments), copy in zip(originals.items(), copies, strict=True):
         if text := _our_part(original, comments):
             files[copy] = text.replace(str(scope.folder), str(scratch_folder))
+    modules = zip(_module_paths(context, agent, "global"), _module_paths(scratch, agent, "global"), strict=True)
+    files |= {copy: text for original, copy in modules if (text := read_text(original))}
     return {str(path.relative_to(scratch.home)): text for path, text in files.items()}
+
+
+def _module_paths(context: Context, agent: Agent, kind: ScopeKind) -> list[Path]:
+    """The files that instant compaction needs besides the hooks."""
+    compact = features(agent).compact
+    setup = Setup(context, read_text, lambda note: None, kind, None, {}, statusline=False, instant=True)
+    return [entry.path for entry in compact.module_entries(setup)] if compact and features(agent).instant else []
 
 
 def _our_files(scope: Scope) -> list[Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from compactkit.agents.base import UNTESTED, Agent
+from compactkit.agents.common.features import features
 from compactkit.core import state
 from compactkit.core.errors import UserError
 from compactkit.core.events import MARKER
@@ -20,6 +21,8 @@ from compactkit.verify.script import Compact, ModelRequest
 
 _TYPED = "Leave the folder named saffron-ledger as it is."
 _PINNED = "call the release branch amber-heron"
+_FILLER = tuple(f"seq {step}00000 {step}03000" for step in range(1, 7))
+"""Commands with 126 kB of output in all. An instant compaction leaves a small conversation to the summary."""
 
 
 @dataclass
@@ -67,8 +70,13 @@ def _repair(copy: SetupCopy) -> str:
     return f"{first} If it still fails, `compactkit doctor` looks for the reason."
 
 
+def _is_instant(scratch: Sandbox) -> bool:
+    return features(scratch.agent).instant and Options(find_root(str(scratch.cwd)), scratch.env).instant
+
+
 def _request_after_compaction(scratch: Sandbox) -> ModelRequest:
-    scratch.say(f"{_TYPED}\npin: {_PINNED}")
+    filler = map(scratch.model.shell, _FILLER) if _is_instant(scratch) else ()
+    scratch.say(f"{_TYPED}\npin: {_PINNED}", *filler)
     printed = scratch.say("Tidy up the build script.", Compact())
     if requests := scratch.model.after_compactions():
         return requests[0]
@@ -94,6 +102,11 @@ def _run_checks(proof: Proof, request: ModelRequest, scratch: Sandbox, repair: s
         "pins": _PINNED in brief,
         "words": _TYPED in request.text if Options(root, scratch.env).history != NO_HISTORY else None,
     }
+    was_summarised = any(each.kind == "summary" for each in scratch.model.requests)
+    if _is_instant(scratch):
+        proof.checks["instant"] = not was_summarised and all(
+            text in request.record for text in (rules, _PINNED, _TYPED)
+        )
     if error := state.last(scratch.env, root, state.ERROR):
         raise UserError(f"the hook reported: {error.get('message')}", repair)
     if not received and scratch.cwd != Path(root):
@@ -103,6 +116,10 @@ def _run_checks(proof: Proof, request: ModelRequest, scratch: Sandbox, repair: s
         raise UserError("the hook did not run, or sent nothing", repair)
     if len(received) > 1:
         raise UserError(f"the brief arrived {len(received)} times, so the hook is installed more than once", repair)
+    if "instant" in proof.checks and was_summarised:
+        delivery = state.last(scratch.env, root, state.DELIVERY) or {}
+        reason = delivery.get("why_not_instant", "the agent asked for one")
+        raise UserError(f"`instant` is on, but the normal summary was used, because {reason}", repair)
     if proof.checks["rules"] is False:
         raise UserError("rules.md does not fit in the brief", "Shorten it, or raise the brief's budget in the config.")
     if False in proof.checks.values():
