@@ -16,7 +16,7 @@ from compactkit.core.brief.builder import AgentLimits, Brief
 from compactkit.core.brief.page import as_block
 from compactkit.core.conversation import Conversation
 from compactkit.core.invocation import HookInvocation
-from compactkit.core.jsonl import Row
+from compactkit.core.jsonl import Row, call_text
 from compactkit.core.project import BOTH_SIDES
 from compactkit.core.text import flattened, one_line
 
@@ -78,20 +78,21 @@ class Call:
         """The text from which its error line is taken, if it failed."""
         self.file = ""
         """The path at which it is saved if its line cannot hold it all."""
-        values = (value if isinstance(value, str) else json.dumps(value) for value in arguments.values())
-        self._input = " ".join([tool, *values])
+        self.is_reported = False
+        """Whether its output is a message of the conversation too, as a subagent's report is."""
+        self._input = call_text("", arguments).removeprefix(": ")
 
     def size(self, width: int) -> int:
-        return min(len(self._input), width) + _CALL_OVERHEAD
+        return size(self.tool + self._input[:width]) + _CALL_OVERHEAD
 
     def needs_file(self, width: int) -> bool:
         return bool(self.file) and (len(self._input) > width or len(self.output) > _SHORT_OUTPUT)
 
     def as_message(self, width: int) -> ev.Message:
-        line = one_line(self._input, width)
+        line = flattened(f"{self.tool} {one_line(self._input, width)}")
         if self.failure:
             line += f"  (failed: {one_line(runs.failure(self.failure, self.id).text, _ERROR_WIDTH)})"
-        elif self.output.strip() and len(self.output) <= _SHORT_OUTPUT:
+        elif self.output.strip() and len(self.output) <= _SHORT_OUTPUT and not self.is_reported:
             line += f"  (output: {flattened(self.output)})"
         if self.needs_file(width):
             line += f" → {os.path.basename(self.file)}"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from compactkit.agents.claude.transcript.context import ContextRows, Logged
 from compactkit.agents.claude.transcript.messages import NOTICES
-from compactkit.agents.claude.transcript.tools import REJECTED
+from compactkit.agents.claude.transcript.tools import REJECTED, SUBAGENT_TOOLS
 from compactkit.core import instant
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import LATER_PART, MARKER
@@ -147,6 +147,7 @@ def _calls(messages: list[Logged], log: str, main_log: str) -> list[Call]:
 
 def _add_result(call: Call, result: Row) -> None:
     call.output = text_of(result.get("content"))
+    call.is_reported = call.tool in SUBAGENT_TOOLS
     if call.output.startswith(REJECTED):  # its words are the user's, and stand in a message of their own
         call.output, call.failure = "", "rejected"
     elif result.get("is_error"):

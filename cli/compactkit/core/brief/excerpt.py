@@ -330,6 +330,14 @@ def without_pastes(text: str, most_output: int, most_code: int, most_read: int) 
     return shorter if 0 < len(shorter) < len(text) else text
 
 
+@lru_cache(maxsize=_CACHED_TEXTS)
+def has_too_much_prose(text: str, most_read: int) -> bool:
+    """Whether `without_pastes` cuts more of it than its pastes."""
+    if len(text) <= _MOST_PROSE:
+        return False
+    return _size([passage for passage in passages_of(text, most_read) if passage.kind == PROSE]) > _MOST_PROSE
+
+
 def _is_output(block: list[Passage]) -> bool:
     return _size([passage for passage in block if passage.kind == OUTPUT]) >= _OUTPUT_SHARE * _size(block)
 

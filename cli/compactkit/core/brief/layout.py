@@ -85,13 +85,16 @@ def fit_pins(texts: list[str], room: int) -> Fit:
 
 def fit_goal(text: str, room: int) -> Fit:
     part = users_side.shorten(text, room)
-    return Fit(as_block(part)).omitting(part != text, "part of the goal")
+    fit = Fit(as_block(part))
+    fit.cuts_instructions = part != text
+    return fit.omitting(fit.cuts_instructions, "part of the goal")
 
 
 def fit_plan(text: str, room: int) -> Fit:
     block = as_block(text)
-    part = first_lines(block, room)
-    return Fit(part).omitting(part != block, "the end of the plan")
+    fit = Fit(first_lines(block, room))
+    fit.cuts_instructions = fit.text != block
+    return fit.omitting(fit.cuts_instructions, "the end of the plan")
 
 
 class Content:

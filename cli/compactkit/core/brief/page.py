@@ -54,7 +54,7 @@ class Fit:
         self.cuts_personal_rules = False
         """Whether a pin, or a rule of the user's local or global setup, did not fit."""
         self.cuts_instructions = False
-        """Whether more of the user's messages was left out than what they pasted."""
+        """Whether the goal or the plan was cut, or more of the user's messages than what they pasted."""
         self.counts: Counter[str] = Counter()
         """How many of the user's rules, pins and messages the text holds, by that noun."""
         self.parts: dict[str, str] = {}

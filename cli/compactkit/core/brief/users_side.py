@@ -69,7 +69,8 @@ def trimmed_texts(
 
 
 def with_pastes(texts: dict[Message, str], room: int) -> dict[Message, str]:
-    """Puts back what was trimmed, the newest message first, as far as all still fit."""
+    """Puts back what was trimmed: prose whatever its size, and pastes, the newest first, as far as all still fit."""
+    texts = {message: message.text if _has_lost_prose(message.text, text) else text for message, text in texts.items()}
     spare = room - total(texts)
     restored = dict(texts)
     for message, text in reversed(texts.items()):
@@ -77,6 +78,14 @@ def with_pastes(texts: dict[Message, str], room: int) -> dict[Message, str]:
             spare -= users_size(message, message.text) - users_size(message, text)
             restored[message] = message.text
     return restored
+
+
+def _has_lost_prose(whole: str, trimmed: str) -> bool:
+    if trimmed == whole:
+        return False
+    from compactkit.core.brief import excerpt
+
+    return excerpt.has_too_much_prose(whole, _MOST_READ_OF_ONE)
 
 
 def chosen_texts(
