@@ -161,6 +161,7 @@ async function readTokens($) {
 // The mark is a file, since each prompt in print mode is a new process.
 async function noteCompaction($) {
   memory.isDue = memory.hasWarned = false;
+  if (typeof (await readOptions($)).size !== "number") return;
   await writeState($, await stateFile($, "held"), {});
 }
 
