@@ -60,6 +60,7 @@ test-at-lower-bounds: $(VENV)/.installed
 bench: setup
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.retention
+	$(BIN)/python -m benchmarks.instant
 	$(BIN)/python -m benchmarks.hostile
 	$(BIN)/python -m benchmarks.show_growth
 

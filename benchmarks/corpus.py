@@ -16,13 +16,13 @@ FAILURE_SHARE = 0.08
 
 
 @cache
-def _sources():
+def sources():
     files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
     return [file.name for file in files], "".join(file.read_text(errors="replace") for file in files)
 
 
 def _rows(chance, cwd):
-    names, source = _sources()
+    names, source = sources()
 
     def text(median):
         start = chance.randrange(len(source))
