@@ -33,8 +33,6 @@ _NOTICE = "This is the first of {} numbered parts. If one is missing, tell the u
 _PART_HEADING = LATER_PART + "{} of {})"
 _WAIT_SECONDS = 2.0
 """For another hook to start, or for one that is done to exit."""
-_LATE_START_SECONDS = 0.5
-"""How long a first hook that is done waits for the others to start."""
 _GAP_SECONDS = 0.05
 """For Claude Code to notice that a hook has exited."""
 _STALE_SECONDS = 300
@@ -96,8 +94,6 @@ class Relay:
             try:
                 yield
             finally:
-                if self._is_open:  # a hook that started after this one's end would wait in vain for _WAIT_SECONDS
-                    self.wait_for_hooks(_LATE_START_SECONDS)
                 for number in range(2, MOST_PARTS + 1):
                     if self._is_open and not os.path.exists(self._reply_file(number)):
                         with suppress(OSError):
@@ -106,8 +102,8 @@ class Relay:
     def hooks_expected(self) -> int:
         return MOST_PARTS if self._is_open and self._is_run_by_claude else self._hooks_waiting()
 
-    def wait_for_hooks(self, seconds: float = _WAIT_SECONDS) -> int:
-        deadline = time.monotonic() + (seconds if self._is_run_by_claude else 0)
+    def wait_for_hooks(self) -> int:
+        deadline = time.monotonic() + (_WAIT_SECONDS if self._is_run_by_claude else 0)
         while (hooks := self._hooks_waiting()) < MOST_PARTS and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
         return hooks
