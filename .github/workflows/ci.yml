@@ -31,7 +31,7 @@ jobs:
           cache-dependency-path: requirements-dev.txt
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 24
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
