@@ -2,11 +2,13 @@
 
 import json
 
-from compactkit.agents.common.mock_api import KEY, OUTPUT_TOKENS, HttpRequest, Json, Kind, MockEnv, Reply, ToolCall
+from compactkit.agents.common import chat_completions
+from compactkit.agents.common.mock_api import KEY, HttpRequest, Kind, MockEnv, ToolCall
 
 FULL = 110_000  # over 80% of the 128,000 that an unknown model gets
 COMPACT = "/compact"
 TRUST = "your trust in this folder, without which Copilot skips its hooks."
+encode = chat_completions.encode
 
 
 def home_files(mock_env: MockEnv) -> dict[str, str]:
@@ -34,31 +36,6 @@ def kind(post: HttpRequest) -> Kind:
 
 def from_subagent(post: HttpRequest) -> bool:
     return post.headers.get("x-interaction-type") == "conversation-subagent"
-
-
-def encode(post: HttpRequest, reply: Reply, name: str) -> Json | list[Json]:
-    calls = [
-        {
-            "index": index,
-            "id": f"call_{name}_{index}",
-            "type": "function",
-            "function": {"name": call.tool, "arguments": json.dumps(call.arguments)},
-        }
-        for index, call in enumerate(reply.calls)
-    ]
-    message: Json = {"role": "assistant", "content": reply.text}
-    if calls:
-        message["tool_calls"] = calls
-    choice = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
-    usage = {
-        "prompt_tokens": reply.tokens,
-        "completion_tokens": OUTPUT_TOKENS,
-        "total_tokens": reply.tokens + OUTPUT_TOKENS,
-    }
-    head = {"id": name, "created": 0, "model": post.body["model"], "usage": usage}
-    if post.body.get("stream"):
-        return [{**head, "object": "chat.completion.chunk", "choices": [{**choice, "delta": message}]}]
-    return {**head, "object": "chat.completion", "choices": [{**choice, "message": message}]}
 
 
 def shell(command: str) -> ToolCall:
