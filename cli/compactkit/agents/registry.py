@@ -15,6 +15,7 @@ NAMES = (
     "vscode",
     "codex",
     "gemini",
+    "opencode",
     "cursor",
     "antigravity",
     "pi",
