@@ -15,6 +15,7 @@ class OpenCode(Agent):
 AGENT = OpenCode()
 
 if TYPE_CHECKING:
-    from compactkit.agents.opencode import mock_api
+    from compactkit.agents.opencode import log, mock_api
 
+    AGENT.log = log
     AGENT.mock_api = mock_api

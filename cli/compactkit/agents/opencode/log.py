@@ -1,0 +1,84 @@
+"""OpenCode's sessions, which are all in one database."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+
+from compactkit.agents.common.log import FullLog, SessionDetails, SessionLog, Unreadable
+from compactkit.agents.opencode import database, transcript
+from compactkit.core.errors import UserError
+from compactkit.core.events import Event, Start
+from compactkit.core.jsonl import Row, count
+from compactkit.model.context import Context
+
+_NAMES = "opencode*.db"
+"""A build from another release channel has a database of its own."""
+_BYTES_PER_PART = 2_000
+_LISTING = "select id, parent_id, directory, time_created, time_updated from session"
+
+
+@dataclass(frozen=True)
+class OpenCodeLog(SessionLog):
+    """It carries its row of the listing, so that a database of many sessions is opened only once to find one."""
+
+    start: Start = field(default=Start(None, None), compare=False)
+    updated: float = 0
+    problem: tuple[str, str] | None = None
+    """Why the database could not be listed, and the fix."""
+
+    def events(self, want: str, max_records: int | None = None) -> Iterator[Event]:
+        log = FullLog(str(self.path))
+        events = transcript.read(log, want, self.key)
+        yield from takewhile(lambda event: not max_records or event.line <= max_records, events)
+        if log.damaged:
+            yield Unreadable(log.damaged)
+
+    def describe(self) -> tuple[Start, SessionDetails]:
+        if self.problem:
+            raise UserError(*self.problem, self.path)
+        return self.start, SessionDetails(self.start.cwd)
+
+    def modified(self) -> float:
+        return self.updated
+
+    def size(self) -> int:
+        """Counted in an index, since adding up the lengths would read every part."""
+        with suppress(UserError), database.opened(self.path) as connection:
+            parts = connection.execute("select session_id from part where session_id = ?", (self.key,))
+            return len(parts.fetchall()) * _BYTES_PER_PART
+        return 0
+
+    def subagents(self) -> list[SessionLog]:
+        return _listed(self.path, f"{_LISTING} where parent_id = ? order by time_created", self.key)
+
+
+def sessions(context: Context) -> Iterator[SessionLog]:
+    folder = context.folder("XDG_DATA_HOME", ".local/share") / "opencode"
+    chosen = context.env.get("OPENCODE_DB")
+    for path in [folder / chosen] if chosen else sorted(folder.glob(_NAMES)):
+        try:
+            yield from _listed(path, _LISTING) if path.is_file() else ()
+        except UserError as error:
+            yield OpenCodeLog(path, problem=(error.cause, error.fix))
+
+
+def sessions_in(path: Path, record: Row) -> list[SessionLog]:
+    if record or path.suffix not in (".db", ".sqlite"):
+        return []
+    try:
+        return _listed(path, _LISTING)
+    except UserError:
+        if path.match(_NAMES):
+            raise
+        return []  # another program's
+
+
+def _listed(path: Path, query: str, *values: str) -> list[SessionLog]:
+    with database.opened(path) as connection:
+        rows = connection.execute(query, values).fetchall()
+    return [
+        OpenCodeLog(path, key, transcript.start_of(key, parent, folder, created), (count(updated) or 0) / 1000)
+        for key, parent, folder, created, updated in rows
+    ]
