@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
-from binascii import crc32
 from collections import Counter
-from contextlib import suppress
 from copy import copy
 from functools import partial
 
@@ -15,14 +12,14 @@ from compactkit.agents.gemini import transcript
 from compactkit.agents.gemini.gate import ACKNOWLEDGEMENT
 from compactkit.agents.gemini.other_hooks import OtherHooks
 from compactkit.agents.gemini.transcript import read
-from compactkit.core import platform, state
 from compactkit.core.brief.builder import AgentLimits
 from compactkit.core.brief.pins import NOT_FOUND, Pins
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import MARKER, PROMPT, Message
 from compactkit.core.invocation import HookInvocation
 from compactkit.core.jsonl import Row, mapping, mappings, string
-from compactkit.core.project import FOLDER, LOCAL_FOLDER, Options, Rules
+from compactkit.core.project import FOLDER, LOCAL_FOLDER
+from compactkit.core.stored_brief import StoredBrief
 
 LIMITS = AgentLimits(100_000, restores_plan=False)
 _ADDED_BRIEF = f"\n\n{MARKER}\nThis conversation was compacted."
@@ -30,31 +27,6 @@ _ADDED_BRIEF = f"\n\n{MARKER}\nThis conversation was compacted."
 _SETUPS = {FOLDER: "team", LOCAL_FOLDER: "local", "personal-hooks": "personal", "compactkit": "global"}
 """By the name of the launcher's folder."""
 _WITHHELD = "the conversation and pins (withheld, since another BeforeModel hook may redact them)"
-
-
-class StoredBrief:
-    """The brief of a session's last compression. A prompt cache needs each later request to begin alike."""
-
-    def __init__(self, session: str, sources: object) -> None:
-        """`sources` is whatever calls for a new brief when it changes. It must be JSON."""
-        self._folder = os.path.join(platform.state_folder(os.environ), "briefs")
-        self._path = os.path.join(self._folder, f"{_checksum(session)}.json")
-        self._key = [session, _checksum(sources)]
-
-    def read(self) -> str:
-        """Empty if there is none for these sources."""
-        stored = state.read(self._path)
-        is_current = stored.get("version") == state.VERSION and stored.get("key") == self._key
-        return string(stored.get("text")) if is_current else ""
-
-    def save(self, text: str) -> None:
-        state.save(os.environ, self._path, key=self._key, text=text)
-        with suppress(OSError):
-            state.remove_old(self._folder)
-
-
-def _checksum(value: object) -> str:
-    return f"{crc32(json.dumps(value).encode()):08x}"
 
 
 def respond(call: HookInvocation) -> object:
@@ -88,8 +60,8 @@ def _brief(call: HookInvocation, others: OtherHooks, summary: str, later: list[R
     prompts = [_typed_in(entry) for entry in later if entry.get("role") == "user"]
     # BeforeModel hooks do not see a tool's output, so the brief must not send the model to the log.
     log_to_recall = "" if others.files else log
-    sources = [_settings(call.root), _history(conversation, summary, prompts), log_to_recall, others.all_see_the_brief]
-    stored = StoredBrief(log or call.field("session_id"), sources)
+    sources = [_history(conversation, summary, prompts), log_to_recall, others.all_see_the_brief]
+    stored = StoredBrief(call.root, log or call.field("session_id"), sources)
     if text := stored.read():
         return text
 
@@ -102,11 +74,6 @@ def _brief(call: HookInvocation, others: OtherHooks, summary: str, later: list[R
     if not call.faults:
         stored.save(text)
     return text
-
-
-def _settings(root: str) -> object:
-    options = Options(root)
-    return root, Rules(root).text, options.budget, options.history, list(options.include)
 
 
 def _history(conversation: Conversation, summary: str, prompts: list[Message]) -> object:
