@@ -134,14 +134,14 @@ def _hook_paths(context: Context, agent: Agent, kind: ScopeKind, read: Read = re
     """The files that hold the agent's hooks, and whether each may have comments."""
     setup = Setup(context, read, lambda note: None, kind, None, {}, statusline=False)
     entries = required(agent.install).hook_entries(setup)
-    in_settings = [entry for entry in entries if entry.path.suffix in (".json", ".toml")]
-    return {entry.path: getattr(entry, "comments", False) for entry in in_settings}
+    hooks = [entry for entry in entries if entry.path.suffix in (".json", ".toml", ".js")]
+    return {entry.path: getattr(entry, "comments", False) for entry in hooks}
 
 
 def _our_part(path: Path, comments: bool) -> str | None:
     text = read_text(path)
-    if not text:
-        return None
+    if not text or path.suffix == ".js":  # a script is ours as a whole
+        return text
     with with_file(path):
         data = toml_text.parse(text) if path.suffix == ".toml" else JsonText(text, comments=comments).data
         return json.dumps(_only_ours(data), indent=2, ensure_ascii=False)

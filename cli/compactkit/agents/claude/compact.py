@@ -1,12 +1,12 @@
 """The function-hook module for early and instant compaction, and the sessions that may be running it."""
 
 import json
-import re
 from pathlib import Path
 
 from compactkit.agents.claude.settings import user_folder
 from compactkit.agents.common.features import LiveSession
 from compactkit.agents.common.install import Setup
+from compactkit.agents.common.javascript import safe_from_prettier
 from compactkit.core import platform, state
 from compactkit.core.jsonl import string
 from compactkit.edits.entries import Entry, WholeFile
@@ -22,7 +22,6 @@ _NAMES: dict[ScopeKind, str] = {
 }
 _MANIFEST = ".claude-plugin/plugin.json"
 _SCRIPT = "compact-early.js"
-_TOP_LEVEL_STATEMENT = re.compile(r"^(?=const |export |async function |function )", re.MULTILINE)
 
 
 def module_entries(setup: Setup) -> list[Entry]:
@@ -41,10 +40,8 @@ def module_files(context: Context, kind: ScopeKind) -> dict[Path, str]:
         "description": "Compacts as compactkit's config says: early, instantly, or on `compactkit compact`.",
         "author": {"name": "The compactkit maintainers"},
     }
-    # A script that Prettier had reformatted would count as the user's own, and get no more updates.
-    script = _TOP_LEVEL_STATEMENT.sub("// prettier-ignore\n", data_text(f"templates/{_SCRIPT}"))
     return {
-        folder / "hooks" / _SCRIPT: script,
+        folder / "hooks" / _SCRIPT: safe_from_prettier(data_text(f"templates/{_SCRIPT}")),
         folder / "hooks/hooks.json": json.dumps({"modules": [f"./{_SCRIPT}"]}),
         # Inside the plugin, so that the agent is told of `compactkit compact` only where it works.
         # Claude Code offers a command as a skill. Copilot 1.0.102 would pick up a SKILL.md here.
