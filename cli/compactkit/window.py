@@ -60,6 +60,7 @@ def as_object(agent: Agent, explanation: Explanation) -> dict[str, Any]:
         "fraction": explanation.fraction,
         "disabled_by": _source(explanation.off) if explanation.off else None,
         "assumed": explanation.assumed,
+        "unknown": explanation.unknown,
         "notes": list(explanation.notes),
     }
 
@@ -104,6 +105,8 @@ def warnings(plan: Plan, agent: Agent, value: Window, explanation: Explanation, 
     elif value == "auto":
         if not explanation.source.is_default and not subagent:
             yield f"{where(context, explanation.source)} still sets a window."
+    elif explanation.unknown:
+        yield f"it has no effect yet: {explanation.unknown}."
     elif not explanation.gives(value):
         yield _why_not(plan, agent, value, explanation)
     if explanation.compacts_at is None or subagent:

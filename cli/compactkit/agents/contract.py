@@ -39,7 +39,7 @@ class LogPart(Protocol):
     def sessions(self, context: Context) -> Iterable[SessionLog]:
         """Every session, of every repository.
 
-        A store that cannot be listed gives one log whose `describe` says why, so that other agents are still read.
+        A store that cannot be listed gives one `UnreadableStore`, so that other agents are still read.
         """
 
     def sessions_in(self, path: Path, record: Row) -> Sequence[SessionLog]:

@@ -167,6 +167,8 @@ def _show(context: Context, agent: Agent, explanation: Explanation) -> None:
 def _trigger(context: Context, explanation: Explanation) -> str:
     if explanation.off:
         return f"never: switched off by {where(context, explanation.off)}"
+    if explanation.unknown:
+        return f"not known: {explanation.unknown}"
     share = "" if explanation.fraction is None else f"{explanation.fraction * 100:.3g}% of the model's limit"
     if explanation.compacts_at is None:
         return f"{share}, which is not known here" if share else "never, until a request is refused as too long"

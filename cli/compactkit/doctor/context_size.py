@@ -60,6 +60,9 @@ def check_window(context: Context, agent: Agent, explanation: Explanation) -> It
         if off != source:  # otherwise the value itself is at fault, and the agent's own check says how
             message = f"Automatic compaction is switched off by {where(context, off)}."
             yield warning("compaction-off", message, "Remove it, unless you mean it.", off.file, off.line)
+    elif explanation.unknown:
+        message = f"The window was not checked: {explanation.unknown}."
+        yield info("not-checked", message, f"See `compactkit window --agent {agent.name}`.")
     elif explanation.compacts_at is None and explanation.fraction is None:
         model = explanation.model
         message = f"With no window set, {model} has no threshold: it compacts only once a request is refused."

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from compactkit.agents.base import Agent
-from compactkit.agents.common.log import SessionLog
+from compactkit.agents.common.log import SessionLog, UnreadableStore
 from compactkit.agents.registry import all_agents, sole_caller
 from compactkit.core.errors import UserError
 from compactkit.core.platform import spelled_as_on_disk
@@ -157,7 +157,7 @@ def find(context: Context, name: str | None) -> Session:
         if session := current(context):
             return session
         fix = "Name one by its id or its log's path; `compactkit report --all --json` lists them."
-        raise UserError(f"no session of {context.root} was found", fix)
+        raise UserError(f"no session of {context.root} was found", fix + _unreadable_stores(context))
     if os.path.isfile(name) or os.path.dirname(name) or name.endswith(_LOG_SUFFIXES):
         return _with_parent(context, identify(Path(name).absolute()))
     return _with_parent(context, _find_by_id(context, name))
@@ -182,10 +182,17 @@ def _find_by_id(context: Context, name: str) -> Session:
     if len(matches) == 1:
         return next(iter(matches.values()))
     if not matches:
-        fix = "Give a log's path, or an id from `compactkit report`." + _recent_sessions(context)
+        fix = "Give a log's path, or an id from `compactkit report`." + _unreadable_stores(context)
+        fix += _recent_sessions(context)
         raise UserError(f"no session's id begins with `{name}`", fix)
     listed = ", ".join(f"{key} ({matches[key].agent.name})" for key in sorted(matches)[:_MAX_LISTED])
     raise UserError(f"`{name}` is ambiguous: {len(matches)} sessions begin with it", f"Give more of one of: {listed}.")
+
+
+def _unreadable_stores(context: Context) -> str:
+    """The session that was not found may be in one of them."""
+    stores = [log for _, log in logs_of(context) if isinstance(log, UnreadableStore)]
+    return "".join(f" {context.show(store.path)} was not read: {store.cause}. {store.fix}" for store in stores)
 
 
 def _recent_sessions(context: Context) -> str:

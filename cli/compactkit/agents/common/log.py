@@ -90,6 +90,26 @@ class SessionLog(ABC):
         return []
 
 
+@dataclass(frozen=True, kw_only=True)
+class UnreadableStore(SessionLog):
+    """Stands for the sessions of a file that holds many, and that cannot be listed."""
+
+    cause: str
+    fix: str
+
+    def describe(self) -> tuple[Start, SessionDetails]:
+        raise UserError(self.cause, self.fix, self.path)
+
+    def events(self, want: str, max_records: int | None = None) -> Iterator[Event]:
+        raise UserError(self.cause, self.fix, self.path)
+
+    def modified(self) -> float:
+        return modified(self.path)
+
+    def size(self) -> int:
+        return 0
+
+
 class LogFile(SessionLog):
     """A session with a file of JSON lines to itself. An agent's subclass names its reader."""
 

@@ -18,15 +18,15 @@ from compactkit.model.files import read_text
 
 
 def read_json(path: Path, scope: str, *, comments: bool = False, trailing_commas: bool = False) -> SettingsFile:
-    return _read(path, scope, lambda text: JsonText(text, comments, trailing_commas).data)
+    return read_with(path, scope, lambda text: JsonText(text, comments, trailing_commas).data)
 
 
 def read_toml(path: Path, scope: str) -> SettingsFile:
-    return _read(path, scope, toml_text.parse)
+    return read_with(path, scope, toml_text.parse)
 
 
 def read_frontmatter(path: Path, scope: str) -> SettingsFile:
-    return _read(path, scope, frontmatter.fields)
+    return read_with(path, scope, frontmatter.fields)
 
 
 def up_to_root(context: Context) -> list[Path]:
@@ -50,6 +50,8 @@ def source_in(file: SettingsFile, *keys: str) -> Source:
     name = ".".join(keys)
     if file.scope == "flag":
         return Source("flag", f"{file.filename} {name}")
+    if not file.filename and file.scope.isupper():  # the scope names the variable that holds the text
+        return Source("env", f"{file.scope} {name}")
     return Source("settings", name, file.path, line_of(file, *keys), file.scope, keys)
 
 
@@ -73,7 +75,7 @@ def require_valid(stack: SettingsStack, agent_title: str) -> None:
             raise UserError(f"{agent_title} does not start: {error.cause}", error.fix, file.path, error.line)
 
 
-def _read(path: Path, scope: str, parse: Callable[[str], dict[str, Any]]) -> SettingsFile:
+def read_with(path: Path, scope: str, parse: Callable[[str], dict[str, Any]]) -> SettingsFile:
     text = ""
     try:
         text = read_text(path) or ""

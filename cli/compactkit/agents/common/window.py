@@ -52,7 +52,7 @@ class Explanation:
     model: str | None
     window: int | None
     compacts_at: int | None
-    """None if it never fires, or if only `fraction` is known."""
+    """None if it never fires, if only `fraction` is known, or if it is `unknown`."""
     source: Source
     limit: int | None
     """The most that the model's context holds."""
@@ -72,6 +72,8 @@ class Explanation:
     """The size above which our module compacts when a turn ends, or `manual`."""
     at_launch: Window | None = None
     """The config's window, for an agent that gets it only from `launch`."""
+    unknown: str | None = None
+    """Why the trigger cannot be worked out here."""
 
     @property
     def enabled(self) -> bool:

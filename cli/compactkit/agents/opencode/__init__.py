@@ -15,7 +15,9 @@ class OpenCode(Agent):
 AGENT = OpenCode()
 
 if TYPE_CHECKING:
-    from compactkit.agents.opencode import log, mock_api
+    from compactkit.agents.opencode import checks, log, mock_api, window
 
+    AGENT.checks = checks
+    AGENT.window = window
     AGENT.log = log
     AGENT.mock_api = mock_api

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
-from compactkit.agents.common.log import FullLog, SessionDetails, SessionLog, Unreadable
+from compactkit.agents.common.log import FullLog, SessionDetails, SessionLog, Unreadable, UnreadableStore
 from compactkit.agents.opencode import database, transcript
 from compactkit.core.errors import UserError
 from compactkit.core.events import Event, Start
@@ -25,8 +25,6 @@ class OpenCodeLog(SessionLog):
 
     start: Start = field(default=Start(None, None), compare=False)
     updated: float = 0
-    problem: tuple[str, str] | None = None
-    """Why the database could not be listed, and the fix."""
 
     def events(self, want: str, max_records: int | None = None) -> Iterator[Event]:
         log = FullLog(str(self.path))
@@ -36,8 +34,6 @@ class OpenCodeLog(SessionLog):
             yield Unreadable(log.damaged)
 
     def describe(self) -> tuple[Start, SessionDetails]:
-        if self.problem:
-            raise UserError(*self.problem, self.path)
         return self.start, SessionDetails(self.start.cwd)
 
     def modified(self) -> float:
@@ -61,7 +57,7 @@ def sessions(context: Context) -> Iterator[SessionLog]:
         try:
             yield from _listed(path, _LISTING) if path.is_file() else ()
         except UserError as error:
-            yield OpenCodeLog(path, problem=(error.cause, error.fix))
+            yield UnreadableStore(path, cause=error.cause, fix=error.fix)
 
 
 def sessions_in(path: Path, record: Row) -> list[SessionLog]:

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from compactkit.agents.opencode import database
 from compactkit.core import events as ev
-from compactkit.core.brief.notes import TITLE, words_in
+from compactkit.core.brief.notes import words_in
 from compactkit.core.dialogue.quote import dialog_answer, options_of
 from compactkit.core.errors import UserError
 from compactkit.core.jsonl import Log, Row, call_text, count, mapping, mappings, nested, string, total, unfinished
@@ -21,6 +21,9 @@ from compactkit.core.text import inside_tag
 _QUOTED_BY_RUN = r'"([^"]*(?:(?<=\\)"[^"]*)*)"(?=\n|\Z)'
 _USERS_SHELL = "The following tool was executed by the user"
 _FEEDBACK = "The user rejected permission to use this specific tool call with the following feedback: "
+_NOTE_PART = "prt_0msg_"
+"""How the id of the part begins in which `launch --from` gives its note."""
+_STOPPED = "MessageAbortedError"
 _PLACEHOLDER_TITLE = r"(New|Child) session - \d{4}-.*Z"
 _LAST_MILLISECOND = 253_402_300_799_999  # of the year 9999
 
@@ -133,6 +136,9 @@ class _Reader:
         is_repeat = self._may_repeat_prompt and bool(self._last_prompt) and text.startswith(self._last_prompt)
         self._may_repeat_prompt = False
         self._is_users_shell = any(part.get("synthetic") and part.get("text") == _USERS_SHELL for part in parts)
+        for part in parts:
+            if string(part["id"]).startswith(_NOTE_PART):
+                yield from words_in(string(part.get("text")))
         if text and not is_repeat:
             self._last_prompt = text
             is_mid_turn = total(mapping(message.get("time")), "created") < self._busy_until
@@ -151,8 +157,6 @@ class _Reader:
     def _prompt(self, text: str, is_mid_turn: bool) -> Iterator[ev.Message]:
         if self._is_subagent:
             yield ev.Message(ev.TASK, text)
-        elif text.startswith(TITLE):
-            yield from words_in(text)
         elif is_mid_turn:
             yield ev.Message(ev.INTERJECTION, text, ev.MID_TURN)
         else:
@@ -168,7 +172,7 @@ class _Reader:
         if total(times, "completed"):
             event.duration_ms = count(total(times, "completed") - total(times, "created"))
         if not has_worked:
-            event.outcome = "failed"
+            event.outcome = "cancelled" if nested(message, ("error", "name")) == _STOPPED else "failed"
             event.reason = string(nested(message, ("error", "data", "message"))) or "it did not finish"
             return event
         event.summary = "\n".join(string(part.get("text")) for part in parts if part.get("type") == "text")
@@ -187,7 +191,7 @@ class _Reader:
         if self._want not in (ev.WORDS, ev.EVERYTHING):
             return
         # OpenCode never sends the model a reply that failed, unless the user stopped it.
-        is_sent = nested(message, ("error", "name")) in (None, "MessageAbortedError")
+        is_sent = nested(message, ("error", "name")) in (None, _STOPPED)
         for part in parts:
             if part.get("type") == "text" and is_sent:
                 yield ev.Message(ev.REPLY, string(part.get("text")))
