@@ -12,6 +12,7 @@ from urllib.request import Request, urlopen
 import pytest
 
 from compactkit.agents.common.mock_api import OUTPUT_TOKENS, ToolCall
+from compactkit.core.errors import UserError
 from compactkit.core.platform import process_group
 from tests.support.run import kit, kit_json, write
 from tests.support.scripted import Compact, Reply, delegate
@@ -81,7 +82,6 @@ def test_every_command_reads_a_session_of_opencode_run(start, repo):
     assert "The importer is half done." in kit_json("show", session)["compactions"][0]["summary"]
     for command in ("brief", "handoff"):
         text = kit(command, session).output
-        print(text)
         assert '- never say "done" early\n' in text
         for fact in ("failed: fatal: no walrus table", "importer.py", "Port the importer", "41 penguins", "refunds"):
             assert fact in text
@@ -90,7 +90,6 @@ def test_every_command_reads_a_session_of_opencode_run(start, repo):
     assert "Count the penguins." in kit("recall", "penguins", "--session", session).output
     assert [proposal["sessions"] for proposal in kit_json("learn")["proposals"]] == [2]
     assert kit_json("tune")["requests"] == sum(request.kind == "turn" for request in agent.model.requests)
-    print(kit("report").output, kit("show", session).output)
 
 
 def test_what_a_user_does_in_the_interface_is_read_while_opencode_runs(start, repo):
@@ -119,7 +118,6 @@ def test_what_a_user_does_in_the_interface_is_read_while_opencode_runs(start, re
         fork = ask(f"{path}/fork", {})["id"]
 
         brief = kit("brief", session).output
-        print(brief)
         for fact in ("Which store?", "Postgres", "Archive it instead."):
             assert fact in brief
         assert "!echo mine" in kit("recall", "echo mine", "--session", session).output
@@ -197,3 +195,11 @@ def test_doctor_knows_what_keeps_a_plugin_from_loading(start, repo, monkeypatch,
     agent.say("Go.")
     found = [finding["id"] for finding in kit_json("doctor", "--agent=opencode", status=None)["findings"]]
     assert (repo / "loaded").exists() == ("hooks-disabled" not in found) == (not variable)
+
+
+def test_opencode_refuses_a_limit_that_doctor_calls_fatal(start):
+    agent = start("opencode")
+    write("opencode.json", limit(input=100_000))
+    assert "settings-fatal" in kit("doctor", "--agent=opencode", status=1).output
+    with pytest.raises(UserError, match="context"):
+        agent.say("Go.")

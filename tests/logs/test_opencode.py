@@ -148,3 +148,21 @@ def test_what_the_model_was_not_sent_stays_out_and_an_attached_file_cannot_pin(r
 )
 def test_only_the_quotes_of_opencode_run_are_removed(stored, typed):
     assert transcript.typed_text([text(stored)]) == typed
+
+
+def tool(name, arguments, output, **details):
+    state = {"status": "completed", "input": arguments, "output": output, "metadata": details}
+    return {"type": "tool", "tool": name, "state": state}
+
+
+def test_patches_and_mcp_calls_are_read_and_an_answer_that_a_plugin_redacted_is_not(repo):
+    calls = [
+        tool("apply_patch", {}, "Done", files=[{"filePath": str(repo / "a.py"), "movePath": str(repo / "moved.py")}]),
+        tool("tracker_search", {"words": "walrus"}, "None"),
+        tool("question", {"questions": [{"question": "Who?"}]}, '"Who?"="[redacted]"', answers=[["Ada"]]),
+    ]
+    save([user(text("Go through the tracker.")), ({"role": "assistant"}, calls)])
+    brief = kit("brief").output
+    assert "Files you edited: moved.py" in brief
+    assert 'tracker_search {"words": "walrus"}' in brief
+    assert "Ada" not in brief

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import click
 
 from compactkit.commands import changes
-from compactkit.commands.common import SHORT_ID_LENGTH, json_option, print_json, say
+from compactkit.commands.common import SHORT_ID_LENGTH, json_option, print_json, say, warn
 from compactkit.core.errors import UserError
 from compactkit.core.text import counted
 from compactkit.history import learn as learning
@@ -17,6 +17,7 @@ from compactkit.model.context import Context
 from compactkit.model.files import read_text
 from compactkit.model.scope import Scope, global_scope, local_scope, team_scope
 from compactkit.model.times import local_time
+from compactkit.sessions import unread_stores
 
 _MAX_PLACES = 4
 _MAX_QUOTED = 70
@@ -37,6 +38,8 @@ def learn(is_global: bool, local: bool | None, as_json: bool) -> None:
     if is_global and local is not None:
         raise click.UsageError("Choose one of --global and --local.")
     context = Context.here()
+    for problem in unread_stores(context):
+        warn(problem)
     findings = learning.learn(context)
     if as_json:
         proposals = [_as_object(proposal) for proposal in findings.proposals]

@@ -8,7 +8,7 @@ import click
 from compactkit.agents.base import Agent
 from compactkit.agents.common.features import features
 from compactkit.agents.registry import agent_named, having
-from compactkit.commands.common import agent_choice, json_option, print_json, say
+from compactkit.commands.common import agent_choice, json_option, print_json, say, warn
 from compactkit.commands.selecting import all_option, paths_argument, progress_bar
 from compactkit.core.errors import UserError
 from compactkit.core.text import counted, short_count
@@ -38,7 +38,9 @@ def tune(paths: tuple[Path, ...], everywhere: bool, name: str | None, trigger: i
     PATH is a log, or a folder to search. Default: this repository's sessions.
     """
     context = Context.here()
-    sessions, _ = select(context, paths, everywhere, [agent_named(name)] if name else [])
+    sessions, skipped = select(context, paths, everywhere, [agent_named(name)] if name else [])
+    for skip in skipped:
+        warn(f"skipped {skip.file}: {skip.reason}")
     agent = agent_named(name) if name else _most_used_agent(sessions)
     with progress_bar() as progress:
         own = [session for session in sessions if session.agent is agent]

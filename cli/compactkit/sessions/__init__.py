@@ -31,6 +31,7 @@ __all__ = [
     "readable",
     "root_of",
     "unmask_own",
+    "unread_stores",
 ]
 
 _LOG_SUFFIXES = (".jsonl", ".json", ".zst")
@@ -157,7 +158,7 @@ def find(context: Context, name: str | None) -> Session:
         if session := current(context):
             return session
         fix = "Name one by its id or its log's path; `compactkit report --all --json` lists them."
-        raise UserError(f"no session of {context.root} was found", fix + _unreadable_stores(context))
+        raise UserError(f"no session of {context.root} was found", " ".join([fix, *unread_stores(context)]))
     if os.path.isfile(name) or os.path.dirname(name) or name.endswith(_LOG_SUFFIXES):
         return _with_parent(context, identify(Path(name).absolute()))
     return _with_parent(context, _find_by_id(context, name))
@@ -182,17 +183,17 @@ def _find_by_id(context: Context, name: str) -> Session:
     if len(matches) == 1:
         return next(iter(matches.values()))
     if not matches:
-        fix = "Give a log's path, or an id from `compactkit report`." + _unreadable_stores(context)
+        fix = " ".join(["Give a log's path, or an id from `compactkit report`.", *unread_stores(context)])
         fix += _recent_sessions(context)
         raise UserError(f"no session's id begins with `{name}`", fix)
     listed = ", ".join(f"{key} ({matches[key].agent.name})" for key in sorted(matches)[:_MAX_LISTED])
     raise UserError(f"`{name}` is ambiguous: {len(matches)} sessions begin with it", f"Give more of one of: {listed}.")
 
 
-def _unreadable_stores(context: Context) -> str:
-    """The session that was not found may be in one of them."""
+def unread_stores(context: Context) -> list[str]:
+    """A sentence for each file of many sessions that cannot be listed, with its fix."""
     stores = [log for _, log in logs_of(context) if isinstance(log, UnreadableStore)]
-    return "".join(f" {context.show(store.path)} was not read: {store.cause}. {store.fix}" for store in stores)
+    return [f"{context.show(store.path)} was not read: {store.cause}. {store.fix}" for store in stores]
 
 
 def _recent_sessions(context: Context) -> str:

@@ -212,7 +212,7 @@ class _Reader:
         elif is_sent and not self._is_users_shell:
             yield from _agents_side(name, call_id, state, output)
         if state.get("status") == "completed":
-            yield from _effects(name, arguments, mapping(state.get("metadata")))
+            yield from _effects(name, arguments, mapping(state.get("metadata")), output)
         elif output.startswith(_FEEDBACK):
             yield ev.Message(ev.INTERJECTION, output[len(_FEEDBACK) :], f"rejecting your {name} call")
 
@@ -249,7 +249,7 @@ def _agents_side(name: str, call_id: str, state: Row, output: str) -> Iterator[e
         yield ev.Message(ev.ATTACHED, os.path.join(details["dir"], "SKILL.md"), "skill")
 
 
-def _effects(name: str, arguments: Row, details: Row) -> Iterator[ev.Event]:
+def _effects(name: str, arguments: Row, details: Row, output: str) -> Iterator[ev.Event]:
     """What a call that worked has changed, or learned from the user."""
     if name in ("edit", "write"):
         yield ev.Edit(string(arguments.get("filePath")))
@@ -261,4 +261,5 @@ def _effects(name: str, arguments: Row, details: Row) -> Iterator[ev.Event]:
     elif name == "question" and isinstance(details.get("answers"), list):
         for question, chosen in zip(mappings(arguments.get("questions")), details["answers"]):
             labels = [string(label) for label in chosen] if isinstance(chosen, list) else []
-            yield dialog_answer(string(question.get("question")), options_of(question), labels)
+            sent = [label for label in labels if label in output]  # a plugin may have redacted the output
+            yield dialog_answer(string(question.get("question")), options_of(question), sent)
