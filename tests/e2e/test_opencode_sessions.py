@@ -94,7 +94,7 @@ def test_every_command_reads_a_session_of_opencode_run(start, repo):
 
 def test_what_a_user_does_in_the_interface_is_read_while_opencode_runs(start, repo):
     agent = start("opencode")
-    write(repo / "opencode.json", {"permission": {"bash": {"rm *": "ask"}}})
+    write(repo / "opencode.json", {"permission": {"bash": {"rm *": "ask"}}, "compaction": {"tail_turns": 2}})
     options = [{"label": "Postgres", "description": "As in production"}, {"label": "Files", "description": "Simple"}]
     question = {"question": "Which store?", "header": "Store", "options": options}
     with server(agent) as ask, ThreadPoolExecutor() as pool:
@@ -121,6 +121,9 @@ def test_what_a_user_does_in_the_interface_is_read_while_opencode_runs(start, re
         for fact in ("Which store?", "Postgres", "Archive it instead."):
             assert fact in brief
         assert "!echo mine" in kit("recall", "echo mine", "--session", session).output
+        after = agent.model.after_compactions()[0].text
+        kept = sum(text in after for text in ("Pick a store.", "Postgres", "Archive it instead.", "And keep the ids."))
+        assert kit_json("show", session)["compactions"][0]["messages_kept"] == kept > 0
         assert re.search(r"mid-turn.*And keep the ids", brief)
         for noise in ("use tabs", "undone.py", "executed by the user"):
             assert noise not in brief

@@ -4,11 +4,18 @@ import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from compactkit.agents.opencode import database, transcript
+from compactkit.core import events
+from compactkit.core.conversation import Conversation
 from compactkit.core.errors import UserError
+from compactkit.core.jsonl import Log
+from tests.logs.test_report import spoiled
 from tests.support.logs import ClaudeLog
 from tests.support.run import kit, kit_json
 
@@ -166,3 +173,21 @@ def test_patches_and_mcp_calls_are_read_and_an_answer_that_a_plugin_redacted_is_
     assert "Files you edited: moved.py" in brief
     assert 'tracker_search {"words": "walrus"}' in brief
     assert "Ada" not in brief
+
+
+@given(data=st.data())
+def test_no_row_however_odd_breaks_the_reader(data):
+    arguments = {"command": "ls", "filePath": "a", "todos": [{"content": "a"}], "questions": [{"question": "a"}]}
+    names = ("bash", "edit", "apply_patch", "todowrite", "question", "task", "skill")
+    calls = [tool(name, arguments, "a", exit=1, dir="a", files=[{}], answers=[["a"]]) for name in names]
+    messages = [*SESSION, ({"role": "assistant", "error": {}}, calls), user(text("<task id=", synthetic=True))]
+    path = save(messages, Path(f"{uuid4()}.db").absolute())
+    with closing(sqlite3.connect(path)) as connection, connection:
+        for table in ("message", "part"):
+            for row, fields in connection.execute(f"select rowid, data from {table}").fetchall():
+                if data.draw(st.booleans()):
+                    odd = json.dumps(spoiled(data.draw, json.loads(fields)))
+                    connection.execute(f"update {table} set data = ? where rowid = ?", (odd, row))
+    wants = (events.COMPACTIONS, events.WORDS, events.EVERYTHING)
+    counts = {len(Conversation(transcript.read(Log(str(path)), want, "ses_A")).compactions) for want in wants}
+    assert len(counts) == 1

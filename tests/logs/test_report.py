@@ -428,7 +428,13 @@ def spoiled(draw, value):
     return value
 
 
-@pytest.mark.parametrize("agent", [agent.name for agent in having("log")])
+def log_file_of(agent):
+    """None for an agent with a database."""
+    module = agent.log.__name__
+    return next((kind for kind in LogFile.__subclasses__() if kind.__module__ == module), None)
+
+
+@pytest.mark.parametrize("agent", [agent.name for agent in having("log") if log_file_of(agent)])
 @given(data=st.data())
 def test_no_record_however_odd_breaks_a_reader(agent, data):
     """FUZZ_EXAMPLES=20000 makes it a long run."""
@@ -440,8 +446,7 @@ def test_no_record_however_odd_breaks_a_reader(agent, data):
     text = "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
     cut = data.draw(st.integers(0, 4_000))  # a crash in mid-line, and then more records
     path = write("log.jsonl", text[:cut] + text[cut:].partition("\n")[2])
-    [log_file] = [kind for kind in LogFile.__subclasses__() if kind.__module__ == agent_named(agent).log.__name__]
-    log = log_file(path)
+    log = log_file_of(agent_named(agent))(path)
     session = Session(agent_named(agent), log, "s", None, None, None, True)
     wants = (events.COMPACTIONS, events.USAGE, events.WORDS, events.EVERYTHING)
     counts = {len(Conversation(session.events(want)).compactions) for want in wants}

@@ -17,7 +17,7 @@ def test_it_goes_to_the_first_agent_that_takes_one(repo, typed, saved):
     assert (result["agent"], result["at_launch"]) == ("copilot", saved)
     assert "compactkit launch copilot" in result["warnings"][0]
     config = yaml.safe_load((repo / CONFIG).read_text())
-    assert (config["windows"], config["version"]) == ({"copilot": saved}, 2)
+    assert (config["windows"], config["version"]) == ({"copilot": saved}, 3)
     assert f"{saved} of the model's limit, if you start it with" in kit("window", "--agent=copilot").stdout
     assert "--agent for claude" not in kit("window", typed).stdout
     kit("sync", "--check")

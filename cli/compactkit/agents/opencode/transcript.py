@@ -8,6 +8,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import dropwhile
 
 from compactkit.agents.opencode import database
 from compactkit.core import events as ev
@@ -48,7 +49,7 @@ def read(log: Log, want: str, session: str) -> Iterator[ev.Event]:
                 is_partial = undone.get("partID") in names
                 parts = parts[: names.index(undone["partID"])] if is_partial else parts
                 first_undone = log.line + 1 if is_partial else log.line
-            for event in reader.take(message, parts):
+            for event in reader.take(name, message, parts):
                 if not (0 < first_undone <= log.line and isinstance(event, (ev.Edit, ev.Todos))):
                     yield log.stamp(event, _iso_time(nested(message, ("time", "created"))))
         if first_undone:
@@ -121,8 +122,11 @@ class _Reader:
         self._last_prompt = ""
         self._may_repeat_prompt = False
         self._is_users_shell = False
+        self._times: dict[str, object] = {}
+        """When each message was created, by its id, oldest first."""
 
-    def take(self, message: Row, parts: list[Row]) -> Iterator[ev.Event]:
+    def take(self, name: str, message: Row, parts: list[Row]) -> Iterator[ev.Event]:
+        self._times[name] = nested(message, ("time", "created"))
         if message.get("role") == "user":
             yield from self._from_user(message, parts)
         elif message.get("summary") is True:
@@ -176,6 +180,8 @@ class _Reader:
             event.reason = string(nested(message, ("error", "data", "message"))) or "it did not finish"
             return event
         event.summary = "\n".join(string(part.get("text")) for part in parts if part.get("type") == "text")
+        tail = dropwhile(lambda name: name != self._request.get("tail_start_id"), self._times)
+        event.kept_times = tuple(filter(None, (_iso_time(self._times[name]) for name in tail)))
         self._waiting = event
         self._may_repeat_prompt = bool(self._request.get("overflow"))
         return event
