@@ -1,8 +1,13 @@
 """The one kind of error that users see."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+
+TYPE_CHECKING = False  # a hook loads this file, and `typing` and `pathlib` are slow to import
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 class UserError(Exception):

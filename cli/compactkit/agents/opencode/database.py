@@ -6,9 +6,12 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 
+from compactkit.agents.base import TYPE_CHECKING
 from compactkit.core.errors import UserError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _SESSION_TABLES = ("session", "message", "part", "session_message")
 _LOCK_WAIT_SECONDS = 2
@@ -19,6 +22,8 @@ UPGRADE = "Upgrade compactkit."
 @contextmanager
 def opened(path: str | Path) -> Iterator[sqlite3.Connection]:
     """A connection that can only read the session tables. Any failure of SQLite becomes a UserError."""
+    from pathlib import Path  # slow to import, and a stored brief needs no database
+
     file = Path(os.path.abspath(path))
     try:
         with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", _LOCK_WAIT_SECONDS, uri=True)) as connection:
