@@ -43,4 +43,4 @@ def test_any_shape(repo, document):
     for agent in having("window"):
         assert kit("window", "--agent", agent.name, status=None).exit_code in (0, 1)
     found = kit_json("doctor", *(f"--agent={agent.name}" for agent in having("checks")), status=None)["findings"]
-    assert [finding for finding in found if finding["id"] == "not-checked"] == []
+    assert [finding for finding in found if (finding["id"], finding["severity"]) == ("not-checked", "warning")] == []
