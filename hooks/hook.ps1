@@ -61,7 +61,7 @@ $env:COMPACTKIT_RUNTIME_ONLY = '1'
 if ([IO.File]::Exists($entry) -and -not [IO.File]::Exists($python)) { Invoke-FromPath 'py', 'python3', 'python' '-I', '-S', $entry }
 
 # Nothing ran. Tell the user at a compaction or a pin, and leave a trace for `compactkit doctor`.
-$isDue = "$Agent $HookEvent $Payload" -match '(?s)^(\S+ mark|(claude|codex) brief .*"compact"|\S+ pin .*["n ]pin:)'
+$isDue = "$Agent $HookEvent $Payload" -match '(?s)^(\S+ mark|opencode brief|(claude|codex) brief .*"compact"|\S+ pin .*["n ]pin:)'
 $isRecent = [IO.File]::GetLastWriteTime("$State/not-started") -gt [datetime]::Now.AddHours(-1)
 if ($Agent -eq 'gemini') { $isDue = $Payload.Contains('the additional context!"') -and -not $isRecent }
 if (-not $isDue) { exit 0 }

@@ -53,7 +53,7 @@ read_record plugin && run env COMPACTKIT_RUNTIME_ONLY=1 "$python" -I -S "$script
 
 # Nothing ran. Tell the user at a compaction or a pin, and leave a trace for `compactkit doctor`.
 case $agent.$event.$input in
-"$agent".mark.* | claude.brief.*'"compact"'* | codex.brief.*'"compact"'* | "$agent".pin.*[\"n\ ][Pp]in:*) ;;
+"$agent".mark.* | opencode.brief.* | claude.brief.*'"compact"'* | codex.brief.*'"compact"'* | "$agent".pin.*[\"n\ ][Pp]in:*) ;;
 gemini.brief.*'the additional context!"'*) [ -z "$(find "$state/not-started" -mmin -60)" ] || exit ;;
 *) exit ;;
 esac

@@ -27,7 +27,9 @@ def test_the_brief_follows_each_compaction_in_a_tool_loop_and_report_reads_that_
     assert all(the_brief(request) for request in agent.model.turns() if request.summary)
     assert RULE in agent.model.turns()[0].text
 
-    delivered = None if name == "gemini" else True  # Gemini logs nothing of a hook's edit, so a report cannot know
+    delivered = (
+        None if name in ("gemini", "opencode") else True
+    )  # these log nothing of a hook's edit, so a report cannot know
     rows = [(row["agent"], row["outcome"], row["brief_delivered"]) for row in kit_json("report")["compactions"]]
     assert rows == [(name, "applied", delivered)] * 2
     last = kit_json("show")["compactions"][-1]
@@ -48,7 +50,7 @@ def test_a_full_brief_of_wide_characters_and_markup_arrives_whole(protected, nam
     assert re.search(r"^Left out: .*`$", brief, re.M)
 
 
-@pytest.mark.parametrize("name", ["claude", "copilot", "codex"])
+@pytest.mark.parametrize("name", ["claude", "copilot", "codex", "opencode"])
 def test_the_brief_arrives_when_the_agent_starts_in_a_subfolder(protected, repo, name):
     agent = protected(name)
     agent.cwd = repo / "src"
@@ -84,7 +86,7 @@ def test_a_teammate_without_compactkit_keeps_the_rules_through_the_instruction_f
     assert briefs(request) == []
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"])
 def test_the_window_that_init_sets_moves_the_compaction(start, name):
     agent = start(name)
     under, over = agent.model.shell("echo under", tokens=60_000), agent.model.shell("echo over", tokens=105_000)

@@ -1,6 +1,5 @@
 """One suite for every agent in the registry."""
 
-import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -76,7 +75,7 @@ def test_twenty_sessions_at_once_each_get_their_own_words(agent):
 def test_a_window_is_set_or_the_lack_of_one_is_said(repo, agent):
     said = kit("init", "--window=200k").output
     assert ("has no window" in said) == (agent_named(agent).window is None)
-    assert ("autoCompactWindow" in json.loads((repo / ALL_FILES[agent]).read_text())) == (agent == "claude")
+    assert ('"autoCompactWindow"' in (repo / ALL_FILES[agent]).read_text()) == (agent == "claude")
 
 
 def test_a_team_commits_at_most_two_short_launchers(repo):

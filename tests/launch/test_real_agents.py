@@ -19,7 +19,13 @@ from tests.support.tmux import until
 pytestmark = pytest.mark.real
 WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 PANE = "=s:"
-READY = {"claude": "❯", "copilot": "/ commands", "codex": "Ask Codex", "gemini": "Type your message"}
+READY = {
+    "claude": "❯",
+    "copilot": "/ commands",
+    "codex": "Ask Codex",
+    "gemini": "Type your message",
+    "opencode": "Ask anything",
+}
 
 
 @pytest.fixture
@@ -170,7 +176,7 @@ def test_a_handoff_note_is_there_once_after_a_restart(api, start, launch, tmux, 
     assert brief.find("blue bucket") < brief.index("my first request")
 
 
-@pytest.mark.parametrize("case", ["copilot", "codex", "gemini", "gemini as root"])
+@pytest.mark.parametrize("case", ["copilot", "codex", "gemini", "gemini as root", "opencode"])
 def test_the_window_moves_the_compaction(api, start, tmux, repo, request, case):
     name = case.split()[0]
     agent = api(name)
@@ -180,10 +186,10 @@ def test_the_window_moves_the_compaction(api, start, tmux, repo, request, case):
         threshold = 0.5
         request.getfixturevalue("state_of_root")
     write(repo / ".gemini/settings.json", {"model": {"compressionThreshold": threshold}})
-    launched = start(name, "--window", "150k", "--", *([] if name == "codex" else ["--yolo"]))
+    launched = start(name, "--window", "150k", "--", *([] if name in ("codex", "opencode") else ["--yolo"]))
     assert (launched["window"], launched["warnings"]) == (150_000, [])
     exchange(tmux, agent, "first request")
-    exchange(tmux, agent, "just below", tokens=145_000)
+    exchange(tmux, agent, "just below", tokens=140_000 if name == "opencode" else 145_000)
     assert not summaries(agent)
     exchange(tmux, agent, "just above", tokens=155_000)
     until(lambda: summaries(agent))
@@ -203,7 +209,7 @@ def test_a_percentage_moves_the_compaction_without_a_stated_limit(api, start, tm
     until(lambda: summaries(agent))
 
 
-@pytest.mark.parametrize("name", ["copilot", "claude", "codex", "gemini"])
+@pytest.mark.parametrize("name", ["copilot", "claude", "codex", "gemini", "opencode"])
 def test_a_handoff_from_claude_is_in_the_first_request(api, start, tmux, home, repo, name):
     old = api("claude")
     said = 'The shell here is PowerShell, so no && chains: "naïve" 🎉 C:\\tmp $HOME'
@@ -224,12 +230,15 @@ def test_a_handoff_from_claude_is_in_the_first_request(api, start, tmux, home, r
     assert log.read_bytes() == before
     brief = until(lambda: "my next request" in (shown := kit("brief").stdout) and shown)
     # The other two keep the note in every request. Only the user's words in it may go on, and never as a request.
-    assert (f"User (in an earlier session): {said}" in brief) == (name in ("copilot", "gemini"))
+    assert (f"User (in an earlier session): {said}" in brief) == (name in ("copilot", "gemini", "opencode"))
     assert "Handoff from" not in brief
     assert [path.name for path in repo.iterdir()] == [".git"]
 
 
-@pytest.mark.parametrize(("name", "flags"), [("claude", []), ("copilot", ["-i"]), ("codex", []), ("gemini", ["-p"])])
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [("claude", []), ("copilot", ["-i"]), ("codex", []), ("gemini", ["-p"]), ("opencode", ["--prompt"])],
+)
 def test_a_handoff_is_there_for_a_prompt_on_the_command_line(api, launch, tmux, name, flags):
     old = ClaudeLog().chat("Keep the blue bucket.").save("../old.jsonl")
     agent = api(name)

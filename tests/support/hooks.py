@@ -21,7 +21,7 @@ FILES = {
     "antigravity": ".agents/hooks.json",
 }
 """The agents of release 0.1.0."""
-ALL_FILES = {**FILES, "vscode": ".github/hooks/compactkit-vscode.json"}
+ALL_FILES = {**FILES, "vscode": ".github/hooks/compactkit-vscode.json", "opencode": ".opencode/plugins/compactkit.js"}
 WITH_NOTICES = ["claude", "copilot", "codex"]
 """The agents that show a hook's line to the user."""
 HOW_TO_INSTALL = "To install it, run 'pipx install --force SOURCE' with the path or git URL of its source."
@@ -29,6 +29,9 @@ HOW_TO_INSTALL = "To install it, run 'pipx install --force SOURCE' with the path
 
 def command_of(agent, event, root=None, pins=False):
     """Copilot's prompts have two hooks, of which the second is for pins."""
+    if ALL_FILES[agent].endswith(".js"):
+        quoted = re.search(r'"sh": (".*")', Path(root or ".", ALL_FILES[agent]).read_text())[1]
+        return json.loads(quoted).replace("<event>", event)
     # A comment may follow the object in Gemini CLI's settings.
     settings, _ = json.JSONDecoder().raw_decode(Path(root or ".", ALL_FILES[agent]).read_text())
     entry = (settings.get("hooks") or settings["compactkit"])[event]
@@ -58,6 +61,8 @@ def text_in(reply):
     data = json.loads(reply.rstrip("\n").rpartition("\n")[2])
     if list(data) == ["systemMessage"]:
         return ""
+    if "text" in data:
+        return data["text"]
     inner = data.get("hookSpecificOutput", {})
     if "llm_request" in inner:
         return inner["llm_request"]["messages"][0]["content"].removeprefix("summary\n\n")
@@ -88,6 +93,8 @@ def compaction(agent, log="", session="s1", **how):
     if agent == "gemini":
         messages = [{"role": "user", "content": "summary"}, {"role": "model", "content": ACKNOWLEDGEMENT}]
         return fire(agent, "BeforeModel", {**common, "llm_request": {"messages": messages, "config": {}}}, **how)
+    if agent == "opencode":
+        return fire(agent, "brief", {"session": session, "key": "summary", "cwd": common["cwd"]}, **how)
     if agent == "vscode":
         transcript = Path.home() / f"Code/User/workspaceStorage/1/GitHub.copilot-chat/transcripts/{session}.jsonl"
         common["transcript_path"] = str(transcript)

@@ -10,14 +10,18 @@ class OpenCode(Agent):
     package = "opencode-ai"
     tested = "1.19.5"
     compact_command = "/compact"
+    shell_variable = "OPENCODE_SESSION_ID"  # our plugin sets it
 
 
 AGENT = OpenCode()
 
 if TYPE_CHECKING:
-    from compactkit.agents.opencode import checks, log, mock_api, window
+    from compactkit.agents.opencode import checks, hook, install, launch, log, mock_api, window
 
     AGENT.checks = checks
-    AGENT.window = window
+    AGENT.hook = hook
+    AGENT.install = install
+    AGENT.launch = launch
     AGENT.log = log
     AGENT.mock_api = mock_api
+    AGENT.window = window

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from compactkit.agents.common.checks import CheckContext, Finding, error
-from compactkit.agents.opencode import settings
+from compactkit.agents.common.javascript import changed_hook_files
+from compactkit.agents.opencode import AGENT, settings
 
 _PURE = "OPENCODE_PURE"
 
@@ -17,5 +18,9 @@ def plugins_switched_off(context: CheckContext) -> Iterator[Finding]:
             yield error("hooks-disabled", message, "Unset it.", plugin)
 
 
-CHECKS = (plugins_switched_off,)
+def plugin_changed(context: CheckContext) -> Iterator[Finding]:
+    return changed_hook_files(context, AGENT)
+
+
+CHECKS = (plugins_switched_off, plugin_changed)
 HOOK_LOG = None

@@ -36,8 +36,7 @@ def environment(mock_env: MockEnv) -> dict[str, str]:
 
 
 def arguments(prompt: str, session: str, resume: bool) -> list[str]:
-    # `run` joins its words with spaces, and puts quotes around one that holds a space.
-    return ["run", "--continue" if resume else "--title=Scripted", "--", *prompt.split(" ")]
+    return ["run", "--continue" if resume else "--title=Scripted", prompt]
 
 
 def kind(post: HttpRequest) -> Kind:

@@ -143,6 +143,9 @@ class _Reader:
         for part in parts:
             if string(part["id"]).startswith(_NOTE_PART):
                 yield from words_in(string(part.get("text")))
+        for part in parts:
+            if part.get("synthetic") and not is_repeat:  # `launch` puts a handoff note before the first prompt
+                yield from words_in(string(part.get("text")))
         if text and not is_repeat:
             self._last_prompt = text
             is_mid_turn = total(mapping(message.get("time")), "created") < self._busy_until

@@ -1,0 +1,103 @@
+import { fileURLToPath } from "node:url";
+import { callHook } from "./call-hook.js";
+
+const BRIEF_PART = "prt_compactkit";
+const MAY_PIN = /(pin|forget) ?[:：]/i;
+const MAY_FORGET = /forget ?[:：]/i;
+const RULES_FILE = fileURLToPath(new URL("../compactkit.local.md", import.meta.url));
+const NO_REPLY = "compactkit did not answer, so nothing was restored. Run `compactkit doctor`.";
+
+const typed = (parts) => parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored);
+const timeOf = (message) => new Date(message.info.time.created).toISOString();
+const isSummary = ({ info }) => info.summary === true && info.finish && !info.error;
+const textsOf = ({ text, state }) => [text, JSON.stringify(state?.input), state?.output, state?.error];
+
+export const Compactkit = async ({ client, directory }) => {
+  const briefs = new Map(); // by session, so that compactkit runs once for each compaction
+  const compacting = new Set();
+  const shown = new Set();
+
+  function show(message, variant) {
+    if (variant === "warning" && shown.has(message)) return;
+    shown.add(message);
+    client.tui.showToast({ body: { message, variant } }).catch(() => {});
+  }
+
+  async function ask(event, payload) {
+    const reply = await callHook(event, { ...payload, cwd: directory }, directory);
+    if (reply.notice) show(reply.notice, "info");
+    if (reply.systemMessage) show(reply.systemMessage, "warning");
+    else if (event === "brief" && !reply.text) show(NO_REPLY, "warning");
+    return reply.text;
+  }
+
+  // The main session, if this one is a subagent's.
+  async function parentOf(id) {
+    const parent = (await client.session.get({ path: { id } })).data.parentID;
+    return parent && ((await parentOf(parent)) ?? parent);
+  }
+
+  // The times of the messages that an earlier plugin has changed. OpenCode stores only the originals.
+  async function rewritten(id, messages) {
+    const stored = (await client.session.messages({ path: { id } })).data.flatMap((message) => message.parts);
+    const originals = new Map(stored.map((part) => [part.id, textsOf(part)]));
+    const isChanged = (part) => textsOf(part).some((text, n) => !(text ?? "").includes(originals.get(part.id)?.[n] ?? ""));
+    return messages.filter((message) => message.parts.some(isChanged)).map(timeOf);
+  }
+
+  async function briefFor(session, summary, messages) {
+    const prompts = messages.filter(({ info }) => info.role === "user");
+    const forgets = prompts.filter(({ parts }) => typed(parts).some((part) => MAY_FORGET.test(part.text)));
+    const key = [summary, ...forgets].map(({ info }) => info.id).join();
+    if (briefs.get(session)?.key !== key) {
+      const text = await ask("brief", {
+        session,
+        key,
+        parent: await parentOf(session),
+        kept_since: messages.map(timeOf).sort()[0],
+        rewritten: await rewritten(session, messages),
+      });
+      briefs.set(session, { key, text });
+    }
+    return briefs.get(session).text;
+  }
+
+  // Runs before each request, and on what is about to be summarised, which holds no summary.
+  async function addBrief(_input, { messages }) {
+    const session = messages[0]?.info.sessionID;
+    if (compacting.delete(session)) {
+      const times = await rewritten(session, messages);
+      if (times.length) await ask("rewritten", { rewritten: times });
+    }
+    const summary = messages.find(isSummary);
+    const request = messages.find(({ info }) => info.id === summary?.info.parentID);
+    if (!request || request.parts.some((part) => part.id === BRIEF_PART)) return; // another setup's plugin came first
+    const text = await briefFor(session, summary, messages);
+    if (text) request.parts.push(addedPart(BRIEF_PART, request.info, text));
+  }
+
+  async function handlePins({ sessionID: session }, { message, parts }) {
+    const parent = await parentOf(session);
+    if (parent) {
+      const text = await ask("subagent", { parent, message: message.id });
+      if (text) parts.push(addedPart(`${parts.at(-1).id}0`, message, text)); // parts are sorted by id
+    } else if (typed(parts).some((part) => MAY_PIN.test(part.text))) {
+      await ask("pin", { session, message: message.id, parts: typed(parts) });
+    }
+  }
+
+  // An error in a hook would end the user's turn.
+  const guarded = (hook) => (input, output) => hook(input, output).catch((error) => show(`compactkit: ${error}`, "warning"));
+
+  return {
+    config: async (config) => void (config.instructions = [...(config.instructions ?? []), RULES_FILE]),
+    "shell.env": async ({ sessionID }, { env }) => void (sessionID && (env.OPENCODE_SESSION_ID = sessionID)),
+    "chat.message": guarded(handlePins),
+    "experimental.session.compacting": async ({ sessionID }) => void compacting.add(sessionID),
+    "experimental.chat.messages.transform": guarded(addBrief),
+  };
+};
+
+function addedPart(id, message, text) {
+  return { id, sessionID: message.sessionID, messageID: message.id, type: "text", synthetic: true, text };
+}
