@@ -206,3 +206,13 @@ def test_opencode_refuses_a_limit_that_doctor_calls_fatal(start):
     assert "settings-fatal" in kit("doctor", "--agent=opencode", status=1).output
     with pytest.raises(UserError, match="context"):
         agent.say("Go.")
+
+
+def test_the_window_of_init_is_in_force_and_leaves_nothing_behind(start, repo):
+    agent = start("opencode")
+    kit("init", "--agent=opencode", "--window=150k")
+    agent.say("Go.", Compact(tokens=142_000))
+    assert agent.model.after_compactions()
+    kit("sync", "--check")
+    kit("uninstall", "--purge")
+    assert not (repo / "opencode.json").exists()

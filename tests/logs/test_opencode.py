@@ -20,6 +20,7 @@ from tests.support.logs import ClaudeLog
 from tests.support.run import kit, kit_json
 
 TABLES = """
+pragma synchronous = off;
 pragma journal_mode = wal;
 create table session (id, parent_id, directory, time_created, time_updated, title, revert);
 create table message (id, session_id, time_created, data);
@@ -183,6 +184,7 @@ def test_no_row_however_odd_breaks_the_reader(data):
     messages = [*SESSION, ({"role": "assistant", "error": {}}, calls), user(text("<task id=", synthetic=True))]
     path = save(messages, Path(f"{uuid4()}.db").absolute())
     with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("pragma synchronous = off")
         for table in ("message", "part"):
             for row, fields in connection.execute(f"select rowid, data from {table}").fetchall():
                 if data.draw(st.booleans()):

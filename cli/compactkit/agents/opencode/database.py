@@ -34,8 +34,10 @@ def opened(path: str | Path) -> Iterator[sqlite3.Connection]:
         raise _explained(str(error), file) from error
 
 
-def _authorize(action: int, table: str | None, *_: object) -> int:
-    if action == sqlite3.SQLITE_SELECT or (action == sqlite3.SQLITE_READ and table in _SESSION_TABLES):
+def _authorize(action: int, table: str | None, name: str | None, *_: object) -> int:
+    is_reading = action == sqlite3.SQLITE_READ and table in _SESSION_TABLES
+    is_counting = action == sqlite3.SQLITE_FUNCTION and name == "count"
+    if is_reading or is_counting or action == sqlite3.SQLITE_SELECT:
         return sqlite3.SQLITE_OK
     return sqlite3.SQLITE_DENY
 

@@ -1,7 +1,6 @@
 """OpenCode's sessions, which are all in one database."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -16,7 +15,9 @@ from compactkit.model.context import Context
 _NAMES = "opencode*.db"
 """A build from another release channel has a database of its own."""
 _BYTES_PER_PART = 2_000
-_LISTING = "select id, parent_id, directory, time_created, time_updated from session"
+"""Parts can be counted in an index, while adding up their lengths would read them all."""
+_PARTS = "select count(*) from part where session_id = session.id"
+_LISTING = f"select id, parent_id, directory, time_created, time_updated, ({_PARTS}) from session"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class OpenCodeLog(SessionLog):
 
     start: Start = field(default=Start(None, None), compare=False)
     updated: float = 0
+    parts: int = 0
 
     def events(self, want: str, max_records: int | None = None) -> Iterator[Event]:
         log = FullLog(str(self.path))
@@ -40,11 +42,7 @@ class OpenCodeLog(SessionLog):
         return self.updated
 
     def size(self) -> int:
-        """Counted in an index, since adding up the lengths would read every part."""
-        with suppress(UserError), database.opened(self.path) as connection:
-            parts = connection.execute("select session_id from part where session_id = ?", (self.key,))
-            return len(parts.fetchall()) * _BYTES_PER_PART
-        return 0
+        return self.parts * _BYTES_PER_PART
 
     def subagents(self) -> list[SessionLog]:
         return _listed(self.path, f"{_LISTING} where parent_id = ? order by time_created", self.key)
@@ -75,6 +73,6 @@ def _listed(path: Path, query: str, *values: str) -> list[SessionLog]:
     with database.opened(path) as connection:
         rows = connection.execute(query, values).fetchall()
     return [
-        OpenCodeLog(path, key, transcript.start_of(key, parent, folder, created), (count(updated) or 0) / 1000)
-        for key, parent, folder, created, updated in rows
+        OpenCodeLog(path, key, transcript.start_of(key, parent, folder, created), (count(updated) or 0) / 1000, parts)
+        for key, parent, folder, created, updated, parts in rows
     ]
