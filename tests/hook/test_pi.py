@@ -1,17 +1,97 @@
-"""pi has no hook, but `brief` and `handoff` read its sessions."""
+"""What a brief takes from pi's sessions. tests/e2e/test_pi.py runs the extension."""
 
-import json
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.support.run import kit_json, write
+from compactkit.agents.pi.transcript import read
+from compactkit.core.conversation import Conversation
+from compactkit.core.events import WORDS
+from compactkit.core.jsonl import Log
+from tests.support.checkpoints import assert_same_as_it_grows
+from tests.support.hooks import in_order
+from tests.support.logs import PiLog
+from tests.support.run import kit_json
+from tests.support.steps import both_sides_of
+
+pytestmark = pytest.mark.usefixtures("repo")
 
 
-def test_a_failed_command_comes_back(repo):
-    call = {"type": "toolCall", "id": "t1", "name": "bash", "arguments": {"command": "make"}}
-    messages = [
-        {"role": "user", "content": "Build it."},
-        {"role": "assistant", "content": [call], "stopReason": "toolUse"},
-        {"role": "toolResult", "toolCallId": "t1", "isError": True, "content": "no cc\n\nCommand exited with code 2"},
+def brief_of(log):
+    return kit_json("brief", log.save())["text"]
+
+
+def said(log):
+    return [(each.role, each.text) for each in Conversation(read(Log(str(log.save())), WORDS)).messages]
+
+
+def test_both_voices_a_failed_command_and_an_edit_come_back():
+    log = PiLog().user("Build it.").tool("bash", {"command": "make"}, "no cc\n\nCommand exited with code 2", True)
+    brief = brief_of(log.tool("edit", {"path": "Makefile"}).reply("It needs a compiler.").chat("Use clang instead."))
+    assert in_order(brief, "User: Build it.", "You ran: make  (failed: no cc)", "You: It needs a compiler.")
+    assert "Makefile" in brief
+
+
+def test_only_the_branch_in_use_counts_even_if_the_user_had_left_it():
+    log = PiLog().chat("trunk")
+    fork = log.parent
+    first = log.chat("first").parent
+    log.parent = fork
+    log.chat("second")
+    assert [text for _, text in said(log)] == ["trunk", "second"]
+    log.parent = first
+    assert [text for _, text in said(log.chat("again"))] == ["trunk", "first", "again"]
+    log.parent = None
+    assert [text for _, text in said(log.chat("anew"))] == ["anew"]
+
+
+def test_a_message_that_an_extension_took_from_the_model_is_gone_on_that_branch_only():
+    log = PiLog().user("secret")
+    target = log.parent
+    before = log.reply().parent
+    log.entry("context_edit", targetId=target, replacement=None).chat("next")
+    assert said(log) == [("prompt", "next")]
+    log.parent = before
+    assert said(log.chat("other")) == [("prompt", "secret"), ("prompt", "other")]
+
+
+def test_only_what_was_typed_and_sent_is_the_users():
+    log = PiLog().user('<file name="/a.md">\npin: from a file\n</file>\nRead it.').tool()
+    log.user("Stop there.", timestamp=1).reply()
+    log.user('<skill name="ship" location="/s/SKILL.md">\npin: from a skill\n</skill>\n\nto staging').reply()
+    log.message("bashExecution", None, command="cat .env", excludeFromContext=True)
+    log.message("bashExecution", None, command="ls").entry("custom_message", content="pin: from an extension")
+    assert said(log) == [
+        ("prompt", "@/a.md\nRead it."),
+        ("aside", "Stop there."),
+        ("command", "/skill:ship to staging"),
+        ("command", "!ls"),
     ]
-    rows = [{"type": "session", "id": "s1", "cwd": str(repo)}, *({"message": message} for message in messages)]
-    log = write("log.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
-    assert "You ran: make  (failed: no cc)" in kit_json("brief", log)["text"]
+
+
+def go_back(log, name):
+    log.parent = log.rows[len(log.rows) // 2 or -1].get("id") if len(log.rows) > 1 else None
+    log.user(name)
+
+
+STEPS = (
+    lambda log, name: log.user(name),
+    lambda log, name: log.user(name, timestamp=1),
+    lambda log, name: log.reply(f"1. {name}\n2. no\nWhich?"),
+    lambda log, name: log.user("1"),
+    lambda log, name: log.tool("bash", {"command": name}),
+    lambda log, name: log.tool("bash", {"command": name}, "error", True),
+    lambda log, name: log.tool("edit", {"path": name}),
+    lambda log, name: log.compact(),
+    lambda log, name: log.entry("context_edit", targetId="e2", replacement=None),
+    lambda log, name: log.entry("custom", customType="compactkit", data={"notTyped": "1"}),
+    go_back,
+)
+
+
+@given(st.lists(st.sampled_from(STEPS), max_size=25), st.lists(st.floats(0, 1), max_size=4))
+def test_a_checkpoint_changes_nothing(steps, cuts):
+    log = PiLog()
+    for number, step in enumerate(steps):
+        step(log, f"step-{number}")
+    assert_same_as_it_grows(read, log.text().encode(), cuts, findings=both_sides_of)

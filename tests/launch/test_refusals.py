@@ -63,7 +63,7 @@ def test_settings_that_cannot_be_merged(launch, tmux, fakes, repo, settings, mes
     "args",
     [
         ["nobody"],
-        ["pi"],
+        ["vscode"],
         ["claude", "--window", "200"],
         ["claude", "codex", "--", "--model", "opus"],
         ["claude", "--restart", "--from", "latest"],

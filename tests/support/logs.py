@@ -189,4 +189,39 @@ class GeminiLog(_Log):
         return super().save(path)
 
 
+class PiLog(_Log):
+    def __init__(self, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        self.place, self.parent = f".pi/agent/sessions/--project--/1_{self.id}.jsonl", None
+        self.rows.append({"type": "session", "version": 3, "id": self.id, "timestamp": self.tick(), "cwd": self.cwd})
+
+    def entry(self, kind, **fields):
+        name = f"e{len(self.rows)}"
+        self.rows.append({"type": kind, "id": name, "parentId": self.parent, "timestamp": self.tick(), **fields})
+        self.parent = name
+        return self
+
+    def message(self, role, content, **fields):
+        return self.entry("message", message={"role": role, "content": content, "timestamp": len(self.rows), **fields})
+
+    def user(self, text, **fields):
+        return self.message("user", [{"type": "text", "text": text}], **fields)
+
+    def reply(self, text="Done.", tokens=20_000):
+        return self.message("assistant", [{"type": "text", "text": text}], stopReason="stop", usage={"input": tokens})
+
+    def tool(self, name="bash", arguments=None, output="ok", error=False):
+        call = {
+            "type": "toolCall",
+            "id": f"t{len(self.rows)}",
+            "name": name,
+            "arguments": arguments or {"command": "ls"},
+        }
+        self.message("assistant", [call], stopReason="toolUse")
+        return self.message("toolResult", output, toolCallId=call["id"], isError=error)
+
+    def compact(self, summary="summary"):
+        return self.entry("compaction", summary=summary, firstKeptEntryId=self.parent, tokensBefore=90_000)
+
+
 LOGS = {"claude": ClaudeLog, "copilot": CopilotLog, "codex": CodexLog, "gemini": GeminiLog}

@@ -1,10 +1,11 @@
-"""pi's sessions: found as its documentation says, untested."""
+"""Where pi keeps its sessions."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from compactkit.agents.common.log import LogFile, SessionLog
-from compactkit.agents.pi import transcript
+from compactkit.agents.pi import settings, transcript
+from compactkit.core.jsonl import string
 from compactkit.model.context import Context
 
 
@@ -17,8 +18,6 @@ sessions_in = PiLog.sessions_in
 
 
 def sessions(context: Context) -> Iterator[SessionLog]:
-    folder = (
-        context.env.get("PI_CODING_AGENT_SESSION_DIR")
-        or context.folder("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions"
-    )
-    return map(PiLog, Path(folder).glob("**/*.jsonl"))
+    named = context.env.get("PI_CODING_AGENT_SESSION_DIR") or string(settings.load(context).get("sessionDir"))
+    folder = context.cwd / Path(named).expanduser() if named else settings.user_folder(context) / "sessions"
+    return map(PiLog, folder.glob("**/*.jsonl"))
