@@ -224,4 +224,4 @@ class PiLog(_Log):
         return self.entry("compaction", summary=summary, firstKeptEntryId=self.parent, tokensBefore=90_000)
 
 
-LOGS = {"claude": ClaudeLog, "copilot": CopilotLog, "codex": CodexLog, "gemini": GeminiLog}
+LOGS = {"claude": ClaudeLog, "copilot": CopilotLog, "codex": CodexLog, "gemini": GeminiLog, "pi": PiLog}

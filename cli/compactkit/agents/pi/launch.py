@@ -3,6 +3,7 @@
 import json
 
 from compactkit.agents.common.launch import LaunchPlan, LaunchRequest
+from compactkit.agents.pi.transcript import HANDOFF
 from compactkit.agents.pi.window import NEEDS_EXTENSION, VARIABLE
 
 RESTART = None
@@ -16,6 +17,6 @@ def start(request: LaunchRequest) -> LaunchPlan:
         plan.env[VARIABLE] = str(request.window)
     if request.note:
         # An extension's message starts no turn, and is not taken for the user's words.
-        message = json.dumps({"customType": "handoff", "content": request.note, "display": True})
+        message = json.dumps({"customType": HANDOFF, "content": request.note, "display": True})
         plan.prepend("--extension", plan.add_file(request.folder / "handoff.js", _SEND_AT_START.format(message)))
     return plan

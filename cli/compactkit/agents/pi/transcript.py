@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from compactkit.core import events as ev
+from compactkit.core.brief.notes import words_in
 from compactkit.core.checkpoint import CheckpointMiss
 from compactkit.core.jsonl import Log, Row, call_text, count, mapping, mappings, string, text_of, total
 from compactkit.core.runs import failure, shell_run
@@ -17,6 +18,8 @@ SKILL = re.compile(
 """What pi makes of `/skill:NAME words`."""
 _FILE = re.compile(r'<file name="([^"\n]+)">(?:\n.*?\n|[^\n]*?)</file>\n', re.DOTALL)
 """What it makes of `@path` on its command line."""
+HANDOFF = "compactkit-handoff"
+"""The type of the message in which `launch` gives a note."""
 _HEADER_LINE = 1
 
 
@@ -105,6 +108,8 @@ class _Reader:
             yield self._waiting
         elif data := our_data(row):
             yield from self._our_entry(data, string(row.get("timestamp")))
+        elif kind == "custom_message" and row.get("customType") == HANDOFF:
+            yield from words_in(text_of(row.get("content")))
         elif kind == "custom_message" and self._want == ev.EVERYTHING:
             yield ev.Attachment(ev.HOOK_TEXT, string(row.get("customType")), len(text_of(row.get("content"))))
         elif (message := mapping(row.get("message"))) and message.get("role") != "system":
