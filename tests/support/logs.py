@@ -221,7 +221,7 @@ class PiLog(_Log):
         return self.message("toolResult", output, toolCallId=call["id"], isError=error)
 
     def compact(self, summary="summary"):
-        return self.entry("compaction", summary=summary, firstKeptEntryId=self.parent, tokensBefore=90_000)
+        return self.entry("compaction", summary=summary, firstKeptEntryId=self.parent, tokensBefore=167_000)
 
 
 LOGS = {"claude": ClaudeLog, "copilot": CopilotLog, "codex": CodexLog, "gemini": GeminiLog, "pi": PiLog}
