@@ -24,7 +24,7 @@ def enter_worktree(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "feature")
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "copilot", "gemini"])
+@pytest.mark.parametrize("name", ["claude", "codex", "copilot", "gemini", "pi"])
 def test_a_global_setup_passes(repo, real_agents, name):
     kit("init", "--global", "--agent", name, "--rule", RULE)
     assert RULE in passed_brief()

@@ -11,7 +11,7 @@ from compactkit.verify.proof import briefs
 from tests.support.run import CHECKOUT, git
 from tests.support.scripted import Compact, Reply
 
-AGENTS = ["claude", "copilot", "codex", "gemini", "opencode"]
+AGENTS = ["claude", "copilot", "codex", "gemini", "opencode", "pi"]
 RULE = "Run the linter before each commit."
 TYPED = "Leave the billing tables alone, they belong to another team."
 PIN = "keep the changelog in Portuguese"

@@ -86,7 +86,7 @@ def test_a_teammate_without_compactkit_keeps_the_rules_through_the_instruction_f
     assert briefs(request) == []
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "pi"])
 def test_the_window_that_init_sets_moves_the_compaction(start, name):
     agent = start(name)
     under, over = agent.model.shell("echo under", tokens=60_000), agent.model.shell("echo over", tokens=105_000)

@@ -29,7 +29,7 @@ def test_every_agents_sessions_share_one_ranking():
     matches = found("upload quota")
     assert matches[0]["text"] == "The upload quota is 5 GB."
     assert {(match["agent"], match["session"]) for match in matches} == {(name, logs[name].id) for name in logs}
-    assert len(matches) == 5
+    assert len(matches) == len(logs) + 1
 
 
 def test_each_match_opens_with_the_command_shown():

@@ -25,6 +25,7 @@ READY = {
     "codex": "Ask Codex",
     "gemini": "Type your message",
     "opencode": "Ask anything",
+    "pi": "scripted-model",
 }
 
 
@@ -176,17 +177,19 @@ def test_a_handoff_note_is_there_once_after_a_restart(api, start, launch, tmux, 
     assert brief.find("blue bucket") < brief.index("my first request")
 
 
-@pytest.mark.parametrize("case", ["copilot", "codex", "gemini", "gemini as root", "opencode"])
+@pytest.mark.parametrize("case", ["copilot", "codex", "gemini", "gemini as root", "opencode", "pi"])
 def test_the_window_moves_the_compaction(api, start, tmux, repo, request, case):
     name = case.split()[0]
     agent = api(name)
     os.environ |= {"COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "500000", "COPILOT_BACKGROUND_COMPACTION_THRESHOLD": "50"}
     threshold = "${COMPACTKIT_GEMINI_THRESHOLD:-0.5}"
+    if name == "pi":  # its window needs our extension
+        kit("init", "--global", "--agent=pi")
     if case == "gemini as root":
         threshold = 0.5
         request.getfixturevalue("state_of_root")
     write(repo / ".gemini/settings.json", {"model": {"compressionThreshold": threshold}})
-    launched = start(name, "--window", "150k", "--", *([] if name in ("codex", "opencode") else ["--yolo"]))
+    launched = start(name, "--window", "150k", "--", *(["--yolo"] if name in ("copilot", "gemini") else []))
     assert (launched["window"], launched["warnings"]) == (150_000, [])
     exchange(tmux, agent, "first request")
     exchange(tmux, agent, "just below", tokens=140_000 if name == "opencode" else 145_000)
@@ -209,7 +212,7 @@ def test_a_percentage_moves_the_compaction_without_a_stated_limit(api, start, tm
     until(lambda: summaries(agent))
 
 
-@pytest.mark.parametrize("name", ["copilot", "claude", "codex", "gemini", "opencode"])
+@pytest.mark.parametrize("name", ["copilot", "claude", "codex", "gemini", "opencode", "pi"])
 def test_a_handoff_from_claude_is_in_the_first_request(api, start, tmux, home, repo, name):
     old = api("claude")
     said = 'The shell here is PowerShell, so no && chains: "naïve" 🎉 C:\\tmp $HOME'
@@ -230,14 +233,14 @@ def test_a_handoff_from_claude_is_in_the_first_request(api, start, tmux, home, r
     assert log.read_bytes() == before
     brief = until(lambda: "my next request" in (shown := kit("brief").stdout) and shown)
     # The other two keep the note in every request. Only the user's words in it may go on, and never as a request.
-    assert (f"User (in an earlier session): {said}" in brief) == (name in ("copilot", "gemini", "opencode"))
+    assert (f"User (in an earlier session): {said}" in brief) == (name not in ("claude", "codex"))
     assert "Handoff from" not in brief
     assert [path.name for path in repo.iterdir()] == [".git"]
 
 
 @pytest.mark.parametrize(
     ("name", "flags"),
-    [("claude", []), ("copilot", ["-i"]), ("codex", []), ("gemini", ["-p"]), ("opencode", ["--prompt"])],
+    [("claude", []), ("copilot", ["-i"]), ("codex", []), ("gemini", ["-p"]), ("opencode", ["--prompt"]), ("pi", [])],
 )
 def test_a_handoff_is_there_for_a_prompt_on_the_command_line(api, launch, tmux, name, flags):
     old = ClaudeLog().chat("Keep the blue bucket.").save("../old.jsonl")

@@ -47,10 +47,10 @@ def test_each_agents_folder_is_found_and_read(repo, agent):
     once(agent, cwd="/another/repository").save() if agent != "gemini" else None
     keys = "agent session subagent kind outcome tokens_before tokens_after next_request_tokens"
     assert found(keys=keys) == [
-        (agent, log.id, None, "summary", "applied", 167_000, None if agent == "gemini" else 9_000, 40_000)
+        (agent, log.id, None, "summary", "applied", 167_000, None if agent in ("gemini", "pi") else 9_000, 40_000)
     ]
     assert len(found("--all")) == 1 + (agent != "gemini")
-    assert found("--agent", "pi") == []
+    assert found("--agent", "antigravity") == []
 
 
 @pytest.mark.parametrize(

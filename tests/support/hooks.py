@@ -21,7 +21,12 @@ FILES = {
     "antigravity": ".agents/hooks.json",
 }
 """The agents of release 0.1.0."""
-ALL_FILES = {**FILES, "vscode": ".github/hooks/compactkit-vscode.json", "opencode": ".opencode/plugins/compactkit.js"}
+ALL_FILES = {
+    **FILES,
+    "vscode": ".github/hooks/compactkit-vscode.json",
+    "opencode": ".opencode/plugins/compactkit.js",
+    "pi": ".pi/extensions/compactkit.js",
+}
 WITH_NOTICES = ["claude", "copilot", "codex"]
 """The agents that show a hook's line to the user."""
 HOW_TO_INSTALL = "To install it, run 'pipx install --force SOURCE' with the path or git URL of its source."
@@ -85,6 +90,8 @@ def notices_in(reply):
 def compaction(agent, log="", session="s1", **how):
     """Fires what the agent fires around one compaction, and gives the reply that carries the brief."""
     common = {"session_id": session, "transcript_path": str(log), "cwd": str(Path.cwd())}
+    if agent == "pi":
+        return fire(agent, "brief", {"log": str(log), "cwd": common["cwd"], "kept_after": "9999"}, **how)
     if agent in ("claude", "codex"):
         return fire(agent, "SessionStart", {**common, "source": "compact"}, **how)
     if agent == "copilot":
