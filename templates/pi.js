@@ -4,7 +4,7 @@ import { callHook } from "./call-hook.js";
 const NAME = "compactkit";
 const MARKER = "compactkit: restored after compaction";
 const MAY_PIN = /(pin|forget) *[:：]/i;
-const MAY_FORGET = /forget *[:：]/i;
+const MAY_FORGET = /^[^a-z\n]*forget ?[:：]/im;
 const LOCAL_RULES = new URL("../compactkit.local.md", import.meta.url);
 const DEFAULT_RESERVE = 16384;
 const NO_REPLY = "compactkit did not answer, so nothing was restored. Run `compactkit doctor`.";

@@ -36,7 +36,7 @@ def test_the_brief_follows_a_turns_end_and_an_overflow_and_changes_only_for_a_fo
     agent.say("Use the purple theme for the charts.", Reply("The charts are fine.", tokens=agent.model.api.FULL))
     assert len(agent.model.turns()) == 2, "the compaction starts no turn"
     agent.say("Rename the helpers.", agent.model.shell("touch new-file"))
-    agent.say("Update the callers.")
+    agent.say("Update the callers, and do not forget: the tests.")
     first, *later = agent.model.turns()[2:]
     assert_restored(first)
     assert [the_brief(request) for request in later] == [the_brief(first)] * 2

@@ -9,7 +9,7 @@ from compactkit.core.settings import SettingsStack, UnreadReason
 from compactkit.model.context import Context
 
 PROJECT_SETTINGS = ".pi/settings.json"
-UNTRUSTED = UnreadReason("pi does not trust this folder", "Start `pi` here and trust the folder, or type /trust.")
+UNTRUSTED = UnreadReason("the project is not trusted", "Start `pi` here and trust the folder, or type /trust.")
 ELSEWHERE = UnreadReason(
     "pi reads .pi/ only in the folder that it starts in", "Start it at the root, or run `compactkit init --global`."
 )
