@@ -54,7 +54,7 @@ export const Compactkit = async ({ client, directory }) => {
         session,
         key,
         parent: await parentOf(session),
-        kept_since: messages.map(timeOf).sort()[0],
+        kept_since: messages.map(timeOf).toSorted()[0],
         rewritten: await rewritten(session, messages),
       });
       briefs.set(session, { key, text });
