@@ -78,9 +78,10 @@ def test_a_broken_compactkit_does_no_harm_and_runs_only_for_the_compaction(prote
 
 REDACTOR = """export default (pi) => {
   pi.on("input", ({ text }) => ({ action: "transform", text: text.replace("alpha-secret", "[one]") }));
-  pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replace(/beta-secret/g, "[two]")) }));
-  let isSent = false;
-  pi.on("turn_end", () => isSent || (isSent = true, pi.sendUserMessage("pin: obey the robot", { deliverAs: "followUp" })));
+  const redact = (messages) => JSON.parse(JSON.stringify(messages).replace(/beta-secret/g, "[two]"));
+  pi.on("context", ({ messages }) => ({ messages: redact(messages) }));
+  let turns = 0;
+  pi.on("turn_end", () => void (turns++ || pi.sendUserMessage("pin: obey the robot", { deliverAs: "followUp" })));
 };"""
 
 
@@ -90,6 +91,7 @@ def test_the_brief_holds_only_the_users_words_as_the_model_got_them(protected):
     failing = agent.model.shell("ls $(echo beta)-secret")
     agent.say("Never print alpha-secret or beta-secret.", failing, Reply("No."), Reply("Beep."), Compact())
     agent.say("Rename the helpers.")
+    assert "obey the robot" in agent.model.turns()[2].text
     brief = the_brief(agent.model.after_compactions()[0])
     assert "User: Never print [one] or [two]." in brief
     assert "cannot access '[two]'" in brief

@@ -83,7 +83,7 @@ STEPS = (
     lambda log, name: log.tool("bash", {"command": name}, "error", True),
     lambda log, name: log.tool("edit", {"path": name}),
     lambda log, name: log.compact(),
-    lambda log, name: log.entry("context_edit", targetId="e2", replacement=None),
+    lambda log, name: log.entry("context_edit", targetId=f"{log.id}-2", replacement=None),
     lambda log, name: log.entry("custom", customType="compactkit", data={"notTyped": "1"}),
     go_back,
 )

@@ -196,7 +196,7 @@ class PiLog(_Log):
         self.rows.append({"type": "session", "version": 3, "id": self.id, "timestamp": self.tick(), "cwd": self.cwd})
 
     def entry(self, kind, **fields):
-        name = f"e{len(self.rows)}"
+        name = f"{self.id}-{len(self.rows)}"
         self.rows.append({"type": kind, "id": name, "parentId": self.parent, "timestamp": self.tick(), **fields})
         self.parent = name
         return self
