@@ -1,5 +1,6 @@
 """The pinned agents in real panes, against a scripted model."""
 
+import json
 import os
 import re
 import subprocess
@@ -262,3 +263,15 @@ def test_gemini_sends_an_interactive_prompt_before_it_loads_a_session(api, start
     start("gemini", "--", *given.args, "-i", "my next request")
     first = until(agent.model.turns, lambda: tmux.screen(PANE))[0]
     assert ("my next request" in first.text, "blue bucket" in first.text) == (True, False)
+
+
+@pytest.mark.parametrize(("window", "size"), [(150_000, 150_000), ("auto", 200_000)])
+def test_opencodes_window_outranks_the_projects_and_joins_the_users_variable(api, repo, tmp_path, window, size):
+    agent = api("opencode")
+    kit("window", "100k", "--agent=opencode")
+    os.environ["OPENCODE_CONFIG_CONTENT"] = '{"username": "someone", /* a comment */}'
+    plan = agent_named("opencode").launch.start(LaunchRequest(Context.here(), tmp_path, [], window, None))
+    agent.env |= plan.env
+    config = json.loads(agent.run("debug", "config"))
+    assert config["provider"]["scripted"]["models"]["scripted-model"]["limit"]["input"] == size
+    assert config["username"] == "someone"
