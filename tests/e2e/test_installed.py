@@ -71,3 +71,13 @@ def test_gemini_goes_on_with_its_instruction_file_after_pip_uninstall(start, tmp
     request = compact_once(agent)
     assert RULE in request.text
     assert briefs(request) == []
+
+
+def test_an_installed_copy_verifies_opencode(start, tmp_path):
+    compactkit = install(wheel, tmp_path) / "compactkit"
+    agent = start("opencode")
+    without_compactkit(agent)
+
+    run(compactkit, "init", "--global", "--agent", "opencode", "--rule", RULE, env=agent.env)
+
+    assert "OpenCode 1.19.5" in run(compactkit, "verify", env=agent.env)
