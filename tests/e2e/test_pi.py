@@ -7,7 +7,7 @@ import pytest
 
 from compactkit.core.events import MARKER, RECORD
 from compactkit.verify.proof import briefs
-from tests.e2e.scenario import PIN, RULE, TYPED, assert_restored, compact_once, the_brief
+from tests.e2e.scenario import PIN, RULE, TYPED, assert_restored, compact_once, the_brief, without_compactkit
 from tests.support.run import kit, kit_json, write
 from tests.support.scripted import Compact, Reply
 from tests.support.tmux import private_server, until
@@ -74,6 +74,17 @@ def test_a_broken_compactkit_does_no_harm_and_runs_only_for_the_compaction(prote
     assert printed.endswith("Done.")
     assert briefs(agent.model.after_compactions()[0]) == []
     assert (repo / "calls.txt").read_text().split() == ["mark", "brief"]
+
+
+def test_a_missing_compactkit_is_named_once_on_screen(protected, repo, home):
+    agent = protected("pi")
+    without_compactkit(agent)
+    (home / ".local/state/compactkit/interpreter").unlink()
+    agent.model.steps.extend([Compact(), agent.model.shell("ls")])
+    with private_server() as tmux:
+        in_terminal(tmux, agent, repo)
+        tmux.submit("pi", TYPED, "Done.")
+        assert tmux.screen("pi").count("compactkit is missing") == 1
 
 
 REDACTOR = """export default (pi) => {
