@@ -2,6 +2,7 @@
 # To install compactkit, run `pipx install SOURCE` with the path or git URL of its source.
 version: 3
 
+# prettier-ignore
 agents: []
 
 # The context size at which each agent compacts. With none given, no window is changed.
