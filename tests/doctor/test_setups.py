@@ -4,7 +4,7 @@ import pytest
 
 from compactkit.agents.registry import having
 from tests.doctor.test_command import findings, problems
-from tests.support.run import git, kit, write
+from tests.support.run import git, kit, kit_json, write
 
 SCOPES = {"team": (), "local": ("--local",), "global": ("--global",)}
 every_scope = pytest.mark.parametrize("kind", SCOPES)
@@ -87,3 +87,15 @@ def test_a_sparse_checkout_hides_the_teams_setup(repo):
     git("commit", "-m", "Start")
     git("sparse-checkout", "set", "app")
     assert problems() == ["sparse-checkout"]
+
+
+@pytest.mark.parametrize(("agent", "folder"), [("opencode", ".opencode/plugins"), ("pi", ".pi/extensions")])
+def test_an_edited_javascript_hook_is_found(repo, agent, folder):
+    def ids():
+        return [finding["id"] for finding in kit_json("doctor", "--agent", agent, status=None)["findings"]]
+
+    kit("init", "--agent", agent)
+    assert "hook-file-changed" not in ids()
+    (script,) = (repo / folder).glob("*.js")
+    write(script, "export default () => {};\n")
+    assert "hook-file-changed" in ids()

@@ -17,8 +17,9 @@ from compactkit.model.scope import configured_scopes
 IDS = """
     agent-too-old brief-incomplete brief-missed compaction-off compaction-seen-late config-invalid drift
     early-size-too-high file-withheld files-ignored hook-blocks hook-delivery hook-error hook-event-dropped
-    hook-event-unknown hook-failed hook-file-unread hook-late hook-malformed hook-matcher hook-matcher-empty
-    hook-over-cap hook-relative-path hook-rival hook-script-broken hook-script-missing hook-start-only hook-timeout
+    hook-event-unknown hook-failed hook-file-changed hook-file-unread hook-late hook-malformed hook-matcher
+    hook-matcher-empty hook-over-cap hook-relative-path hook-rival hook-script-broken hook-script-missing
+    hook-start-only hook-timeout
     hook-twice hook-unheard hook-untrusted hooks-disabled hooks-in-main-checkout idle-compaction ignore-unknown
     include-missing include-over-budget instant-withheld launcher-alone log-withheld model-unknown module-broken
     module-edited module-forbidden module-release module-unread no-threshold not-checked not-set-up
