@@ -30,7 +30,7 @@ IDS = """
     window-assumed window-capped window-invalid window-outranked window-raised window-spelling window-tight
     window-unread windows-hook
 """.split()
-"""Every finding's id. A test compares this list with the checks and with docs/doctor.md."""
+"""Every finding's id. A test compares this list with the checks."""
 
 _MANY_MISSING = 3
 """This many files that are missing from one folder were most likely moved or left out together."""
