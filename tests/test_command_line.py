@@ -3,9 +3,11 @@ import os
 import subprocess
 import sys
 
+import click
 import pytest
 
 from compactkit import __version__
+from compactkit.commands import SUMMARIES, cli
 from compactkit.model import tokens
 from tests.support.run import CHECKOUT, kit, kit_json
 
@@ -86,3 +88,9 @@ def test_output_to_a_full_disk_fails_plainly(repo, monkeypatch):
     done = subprocess.run("compactkit report --json >/dev/full", shell=True, capture_output=True, text=True)
     assert (done.returncode, done.stderr.splitlines()[0]) == (1, "Error: No space left on device")
     assert "Exception" not in done.stderr
+
+
+@pytest.mark.parametrize("name", SUMMARIES)
+def test_help_explains_every_option(name):
+    command = cli.get_command(click.Context(cli), name)
+    assert [param.name for param in command.params if isinstance(param, click.Option) and not param.help] == []

@@ -19,7 +19,7 @@ SECTIONS = {
         "doctor": "Find settings and hooks that silently do nothing.",
     },
     "Work": {
-        "brief": "Print what the hook would inject now.",
+        "brief": "Print what the model would get back now.",
         "compact": "Ask a running session to compact when idle.",
         "window": "Show or set the compaction window.",
         "launch": "Start agents in tmux with the window in force.",
@@ -71,5 +71,19 @@ class _Commands(click.Group):
 def cli() -> None:
     """Keep your rules and your own words when a coding agent compacts its context.
 
-    Start with `compactkit init` in your repository.
+    After each compaction, a hook sends the model a message called the brief. It holds your rules, the conversation and
+    the state of the work. Start with `compactkit init` in your repository. `compactkit COMMAND --help` explains each
+    command.
+
+    Every command exits with 0 if all is well, 1 for a failure, and 2 for wrong usage. A failure's cause and fix go to
+    standard error.
+
+    JSON Schemas describe the config and each command's --json. They are in the source's templates folder, which is
+    installed as compactkit/_data/templates.
+
+    \b
+    For shell completion, put one of these in your shell's start-up file:
+      eval "$(_COMPACTKIT_COMPLETE=bash_source compactkit)"
+      eval "$(_COMPACTKIT_COMPLETE=zsh_source compactkit)"
+      _COMPACTKIT_COMPLETE=fish_source compactkit | source
     """

@@ -12,13 +12,20 @@ from compactkit.model.tokens import CAVEAT, count_tokens
 
 @click.command()
 @click.argument("name", metavar="[SESSION]", required=False)
-@click.option("--tokens", is_flag=True, help="Also count its tokens. The first use downloads a vocabulary.")
+@click.option(
+    "--tokens",
+    is_flag=True,
+    help="Also count its tokens. The count is exact only for OpenAI models. The first use downloads a vocabulary, "
+    "and gives up after 60 seconds.",
+)
 @json_option
 def brief(name: str | None, tokens: bool, as_json: bool) -> None:
-    """Print what the hook would inject if the session compacted now.
+    """Print the brief that the model would get if the session compacted now.
 
     SESSION is a log's path, a session's id or a unique prefix of an id. Default: the session of the agent that runs
     this, else this repository's latest.
+
+    Secrets are masked, except for an agent that asks about its own session.
     """
     context = Context.here()
     for command in dict.fromkeys(scope.command("sync") for scope in configured_scopes(context) if _needs_sync(scope)):

@@ -8,16 +8,36 @@ from compactkit.model.context import Context
 
 @click.command()
 @click.argument("focus", required=False)
-@click.option("--session", "name", metavar="SESSION", help="A session's id, a unique prefix of one, or its log's path.")
-@click.option("--agent", type=click.Choice(NAMES, case_sensitive=False), help="The agent that runs the session.")
-@click.option("--wait", is_flag=True, help="Return only when the session has compacted.")
+@click.option(
+    "--session",
+    "name",
+    metavar="SESSION",
+    help="A session's id, a unique prefix of one, or its log's path. Default: the session whose shell runs this, "
+    "else the only one running in this repository.",
+)
+@click.option(
+    "--agent",
+    type=click.Choice(NAMES, case_sensitive=False),
+    help="The agent that runs the session. For one that cannot be asked, this prints what to type.",
+)
+@click.option(
+    "--wait",
+    is_flag=True,
+    help="Return only when the session has compacted. It has no effect when a session asks for itself.",
+)
 @json_option
 def compact(focus: str | None, name: str | None, agent: str | None, wait: bool, as_json: bool) -> None:
-    """Ask a running session to compact as soon as it is idle.
+    """Ask a running Claude Code session to compact as soon as it is idle.
 
-    FOCUS tells the summariser what to keep. The session is the one whose shell runs this command, or else the only one
-    that is running in this repository. It needs the module that `init` installs with --compact-early or --instant.
-    For an agent that cannot be asked, this says what to type.
+    FOCUS tells the summariser what to keep, in at most 10,000 characters. The session needs the module that `init`
+    installs with --compact-early or --instant.
+
+    A request lasts for 30 minutes, and a later one replaces it. It waits while a dialog is open, and leaves a
+    half-typed prompt as it is. The exit status is 1 if no session can take it, or if it is refused or expires.
+
+    \b
+    Example:
+      compactkit compact "keep the notes on the parser"
     """
     context = Context.here()
     target = choose(context, name, agent_named(agent) if agent else None, focus)

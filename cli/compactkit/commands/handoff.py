@@ -16,11 +16,13 @@ from compactkit.model.context import Context
 )
 @json_option
 def handoff(name: str | None, budget: int, as_json: bool) -> None:
-    """Print a note from which a fresh session can carry on, with keys and passwords masked.
+    """Print a note from which a fresh session can carry on.
 
-    SESSION is a log's path, a session's id or a unique prefix of an id.
-    Default: the session of the agent that runs this, else this repository's latest.
-    Just after /clear, it is the session that was cleared.
+    The note holds the rules, pins, an open goal, the last approved plan, the conversation and the state of the work.
+    Its last line says what was left out. Secrets are masked by pattern, so read it before it goes to another vendor.
+
+    SESSION is a log's path, a session's id or a unique prefix of an id. Default: the session of the agent that runs
+    this, else this repository's latest. Just after /clear, it is the session that was cleared.
 
     `compactkit launch AGENT --from SESSION` starts any agent with the note.
     """

@@ -21,23 +21,66 @@ _MAX_NAMES_SHOWN = 4
 
 @click.command()
 @click.option(
-    "--agent", "agents", multiple=True, type=agent_choice("install"), help="Repeatable. Default: those used here."
+    "--agent",
+    "agents",
+    multiple=True,
+    type=agent_choice("install"),
+    help="Set up this agent. Repeatable. Default: those in the config, else those with files in the repository. In"
+    " a terminal, it asks about others on your PATH.",
 )
-@click.option("--window", type=WindowValue(), help="Compact at this size, such as 200k. Default: leave it as it is.")
+@click.option(
+    "--window",
+    type=WindowValue(),
+    help="Set these agents' compaction window: 200000, 200k or 0.5M, and at least 100k. Copilot CLI and Gemini CLI"
+    " also take 10% to 90%. `auto` removes it. Default: no window is changed.",
+)
 @click.option(
     "--compact-early",
     type=EarlySizeValue(),
-    help="In Claude Code, compact when a turn ends above this size. `manual`: only on `compactkit compact`. Or `off`.",
+    help="Have Claude Code compact when a turn ends above this size, such as 120k, and at least 20k. `manual` "
+    "allows only `compactkit compact`, and `off` removes it. Restart the agent afterwards.",
 )
 @click.option(
-    "--instant/--no-instant", default=None, help="Compact with no summary and no wait. No real API has seen it yet."
+    "--instant/--no-instant",
+    default=None,
+    help="In Claude Code and pi, compact with no summary and no model call. It is off by default, because no real "
+    "API has seen it yet. It needs `history: on` in the config, and a restart of the agent.",
 )
-@click.option("--rule", "rules", multiple=True, metavar="TEXT", help="A rule that must survive. Repeatable.")
-@click.option("--global", "is_global", is_flag=True, help="For you, in every repository: change none of them.")
-@click.option("--local/--no-local", default=None, help="For you alone, in this repository: leave nothing to commit.")
-@click.option("--subagents/--no-subagents", default=None, help="Install the three subagents that compactkit ships.")
-@click.option("--statusline/--no-statusline", default=None, help="Show the room left in Claude Code's status line.")
-@click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
+@click.option(
+    "--rule",
+    "rules",
+    multiple=True,
+    metavar="TEXT",
+    help="Add this line to rules.md, which comes back after each compaction. Repeatable.",
+)
+@click.option(
+    "--global",
+    "is_global",
+    is_flag=True,
+    help="Set up for you alone, in every folder. This changes no repository, and keeps its files in "
+    "~/.config/compactkit/.",
+)
+@click.option(
+    "--local/--no-local",
+    default=None,
+    help="Set up for you alone in this repository, with nothing to commit, or for the team. Default: the team, "
+    "unless you have only a local setup here.",
+)
+@click.option(
+    "--subagents/--no-subagents",
+    default=None,
+    help="Install or leave out three subagents that keep test runs, logs and searches out of the main context. "
+    "Default: installed, except with --global.",
+)
+@click.option(
+    "--statusline/--no-statusline",
+    default=None,
+    help="Add or remove a status line in Claude Code that shows the room left. It is for you alone, and never "
+    "replaces one that you have.",
+)
+@click.option(
+    "--dry-run", is_flag=True, help="Show the lines that would change, with secrets masked, and change nothing."
+)
 @json_option
 def init(
     agents: tuple[str, ...],
@@ -52,9 +95,16 @@ def init(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Set this repository up, so that your rules and your own words come back after every compaction.
+    """Set up the hooks that put your rules and your conversation back after each compaction.
 
-    Safe to repeat: it adds to what is there. `compactkit uninstall` takes it out again.
+    By default the setup is the team's: it goes into .compactkit/ and the agents' files, for you to commit. Running
+    `init` again only adds to it. `compactkit uninstall` takes it out.
+
+    \b
+    Examples:
+      compactkit init --rule 'Never push to main.'
+      compactkit init --local --agent claude --window 200k
+      compactkit init --global
     """
     context = Context.here()
     scope = _chosen_scope(context, is_global, local)

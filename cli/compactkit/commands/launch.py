@@ -58,15 +58,35 @@ def _complete(ctx: click.Context, param: click.Parameter, incomplete: str) -> li
 
 @click.command(cls=_Launch)
 @click.argument("names", nargs=-1, metavar="[AGENT]... [-- AGENT_ARGS]", shell_complete=_complete)
-@click.option("--window", type=WindowValue(), help="Such as 200k, 0.5M, 60% or auto. Default: the config's.")
-@click.option("--name", help="The tmux session's name. Default: one for this repository.")
-@click.option("--detach", "-d", is_flag=True, help="Do not attach.")
-@click.option("--restart", is_flag=True, help="Resume the running conversation with the window, if the agent is idle.")
+@click.option(
+    "--window",
+    type=WindowValue(),
+    help="200000, 200k or 0.5M, and at least 100k. Copilot CLI and Gemini CLI also take 10% to 90%. `auto` is the "
+    "agent's default. Default: the config's window, else the agent's own settings.",
+)
+@click.option(
+    "--name",
+    help="The tmux session's name. Characters other than letters, digits, - and _ become _. Default: the "
+    "repository's folder name and a digest of its path.",
+)
+@click.option("--detach", "-d", is_flag=True, help="Do not attach. This is implied by --json, and without a terminal.")
+@click.option(
+    "--restart",
+    is_flag=True,
+    help="End the agent and resume its conversation with the new window. It works for Claude Code, Copilot CLI and"
+    " Codex. Text that you have not sent is lost. If the agent is busy, the exit status is 1.",
+)
 @click.option("--wait", is_flag=True, help="With --restart, wait until the agent is idle.")
-@click.option("--from", "source", metavar="SESSION", help="Start with a handoff note: a log, an id, or `latest`.")
-@click.option("-L", "socket", metavar="SOCKET", help="The tmux server's socket name.")
-@click.option("--print", "as_yaml", is_flag=True, help="Print a tmuxp workspace, and start nothing.")
-@click.option("--here", is_flag=True, help="Run one agent in this terminal, without tmux.")
+@click.option(
+    "--from",
+    "source",
+    metavar="SESSION",
+    help="Start a new conversation with the handoff note of this session: a log's path, an id, a unique prefix of "
+    "one, or `latest`.",
+)
+@click.option("-L", "socket", metavar="SOCKET", help="The tmux server, as in `tmux -L`.")
+@click.option("--print", "as_yaml", is_flag=True, help="Print a workspace for `tmuxp load`, and start nothing.")
+@click.option("--here", is_flag=True, help="Run one agent in this terminal, without tmux. --name then names the agent.")
 @json_option
 def launch(
     names: tuple[str, ...],
@@ -82,10 +102,14 @@ def launch(
     here: bool,
     as_json: bool,
 ) -> None:
-    """Start agents in tmux with the window in force, or go back to them.
+    """Start agents in tmux with the compaction window in force, or go back to them.
 
     AGENT is an agent, or a name from the config's `launch` list. The default is that list, else the agents that are
-    running, else the first that is installed. Each starts in the repository's root, with your environment.
+    running, else the first that is installed. An agent that is already running is left alone. This does not run on
+    Windows.
+
+    Each agent starts in the repository's root, with your environment. AGENT_ARGS are passed to it as they are, so
+    relative paths start at that root.
 
     \b
     Examples:

@@ -26,14 +26,27 @@ _READERS = {"team": "for the team", "local": "for you, in this repository", "glo
 
 
 @click.command()
-@click.option("--global", "is_global", is_flag=True, help="Add to your personal rules, for every repository.")
-@click.option("--local/--no-local", default=None, help="Add to the rules of your --local setup, or to the team's.")
+@click.option("--global", "is_global", is_flag=True, help="Have `y` add to your personal rules, for every repository.")
+@click.option(
+    "--local/--no-local",
+    default=None,
+    help="Have `y` add to the rules of your --local setup, or to the team's. Default: as for `init`. With only a "
+    "global setup, your personal rules.",
+)
 @json_option
 def learn(is_global: bool, local: bool | None, as_json: bool) -> None:
-    """Propose lasting rules: your pins, and what you have had to say in more than one session.
+    """Propose lasting rules: your pins, and what you have had to say in more than one of this repository's sessions.
 
-    In a terminal it asks about each, and adds those that you accept to this repository's rules or to your own.
-    Otherwise it only lists.
+    It leaves out what your rules already say, and anything that holds a secret. In a terminal it asks about each
+    proposal, then adds those that you accept and syncs. Otherwise it only lists them.
+
+    \b
+    Answers:
+      y  Add it to the rules of your setup here.
+      g  Add it to your personal rules, for every repository.
+      e  Reword it first.
+      n  Skip it this time. Enter does the same.
+      q  Stop, and keep what you have accepted.
     """
     if is_global and local is not None:
         raise click.UsageError("Choose one of --global and --local.")

@@ -18,19 +18,36 @@ from compactkit.sessions.selection import Skipped, select
 
 _HEADING_ROOM = 100
 _MAX_WARNINGS = 3
-_SESSION_HELP = (
-    "A log's path, or an id. Default: the session of the agent that runs this, else this repository's latest."
-)
 
 
 @click.command()
 @click.argument("words", metavar="QUERY", nargs=-1)
-@click.option("--own", "is_own", is_flag=True, help="Refuse any session but that of the agent that runs this.")
-@click.option("--session", "name", metavar="SESSION", help=_SESSION_HELP)
+@click.option(
+    "--own",
+    "is_own",
+    is_flag=True,
+    help="Search only the session of the agent that runs this, and fail if that is not known. It does not go with "
+    "--all or --session.",
+)
+@click.option(
+    "--session",
+    "name",
+    metavar="SESSION",
+    help="A log's path, a session's id or a unique prefix of an id. Default: the session of the agent that runs "
+    "this, else this repository's latest.",
+)
 @click.option("--all", "is_all", is_flag=True, help="Search every session of this repository, of every agent.")
-@click.option("--open", "where", metavar="LINE", help="Print the match at this line in full.")
-@click.option("--limit", type=click.IntRange(1, 1000), default=8, show_default=True, help="Maximum matches.")
-@click.option("--budget", type=click.IntRange(500), default=4000, show_default=True, help="Maximum characters.")
+@click.option(
+    "--open", "where", metavar="LINE", help="Print one message whole. LINE is what a search shows in brackets."
+)
+@click.option("--limit", type=click.IntRange(1, 1000), default=8, show_default=True, help="The most matches to show.")
+@click.option(
+    "--budget",
+    type=click.IntRange(500),
+    default=4000,
+    show_default=True,
+    help="The most characters to print, exchanges included.",
+)
 @json_option
 def recall(
     words: tuple[str, ...],
@@ -44,8 +61,17 @@ def recall(
 ) -> None:
     """Search a session's messages, commands and tool output, including what compaction removed.
 
-    Plain words are ranked by relevance. An identifier, a path or a "quoted phrase" must match exactly.
-    A message is shown with the exchange around it.
+    Plain words in QUERY are ranked by relevance, and match other forms of the same word but no synonyms. An identifier,
+    a path or a "quoted phrase" must match exactly, in any letter case. Subagents are searched too. A message is shown
+    with the exchange around it.
+
+    Secrets are masked, except for an agent that asks about its own session.
+
+    \b
+    Examples:
+      compactkit recall database choice
+      compactkit recall --all '"connection refused"'
+      compactkit recall --open 212
     """
     query = " ".join(words)
     if not (query.strip() or where):

@@ -34,11 +34,33 @@ def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> dat
 @paths_argument
 @all_option
 @click.option("--agent", "agents", multiple=True, type=agent_choice("log"), help="Only this agent. Repeatable.")
-@click.option("--since", metavar="WHEN", callback=_since, help="Such as 12h, 7d, today or 2026-12-01.")
+@click.option(
+    "--since",
+    metavar="WHEN",
+    callback=_since,
+    help="Only what is this recent: 90m, 12h, 7d, 2w, today, yesterday, or a date or time such as 2026-12-01.",
+)
 @json_option
-@click.option("--csv", "as_csv", is_flag=True, help="Print one row per event as CSV.")
-@click.option("--html", metavar="FILE", type=click.Path(path_type=Path, dir_okay=False), help="Write a page of charts.")
-@click.option("--with-text", is_flag=True, help="Put titles, branches and summaries in the page.")
+@click.option(
+    "--csv",
+    "as_csv",
+    is_flag=True,
+    help="Print the `compactions` of --json as CSV, without title, branch and project. A cell that a spreadsheet "
+    "would run as a formula gets a leading apostrophe.",
+)
+@click.option(
+    "--html",
+    metavar="FILE",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Write one page of charts, which works offline and holds no conversation text. It replaces an earlier "
+    "page, and refuses any other existing file.",
+)
+@click.option(
+    "--with-text",
+    is_flag=True,
+    help="Add titles, branches, summaries and the details of notices to the page. Secrets are masked, and only you"
+    " can read the file.",
+)
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of --json.")
 def report(
     paths: tuple[Path, ...],
@@ -53,7 +75,17 @@ def report(
 ) -> None:
     """List the compactions in session logs, and what needs action.
 
-    PATH is a log, or a folder to search. Default: this repository's sessions, of every agent.
+    PATH is a log, or a folder to search, of any agent and repository. Default: this repository's sessions, of every
+    agent.
+
+    In the table, `tokens` has the agent's own figures before and after, `next` is the real size of the next request,
+    and `took` is the wait. `brief` says whether compactkit's brief arrived. An arrow
+    marks a subagent, and a dash a value that the log lacks. Times are local.
+
+    \b
+    Examples:
+      compactkit report --all --since 7d
+      compactkit report --html report.html
     """
     if as_json and as_csv:
         raise click.UsageError("Give --json or --csv, not both.")

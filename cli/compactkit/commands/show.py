@@ -35,14 +35,24 @@ _NO_BRIEF = {
 
 @click.command()
 @click.argument("name", metavar="[SESSION]", required=False)
-@click.option("--all", "list_all", is_flag=True, help="List every dropped message under every compaction.")
+@click.option(
+    "--all",
+    "list_all",
+    is_flag=True,
+    help="List every dropped message under every compaction, which is slow in a long session. Default: up to 40 "
+    "for the last, and up to 10 new ones for each earlier one.",
+)
 @click.option("--summary", "with_summary", is_flag=True, help="Print each summary after its lists.")
 @json_option
 def show(name: str | None, list_all: bool, with_summary: bool, as_json: bool) -> None:
-    """Show which of your messages each summary of a session dropped, and what it made up.
+    """Show which of your messages each summary dropped, which approvals it claims, and which orders it made up.
 
-    SESSION is a log's path, a session's id or a unique prefix of an id. Default: inside an agent, its own session;
-    otherwise this repository's latest.
+    SESSION is a log's path, a session's id or a unique prefix of an id. Default: the session of the agent that runs
+    this, else this repository's latest.
+
+    If a dropped rule is not marked [restored], say it again, or begin it with `pin:`. This compares words and works
+    best in English, so it can list a paraphrase as dropped. Secrets are masked, except for an agent that asks about its
+    own session.
     """
     context = Context.here()
     [session] = sessions.unmask_own(context, [sessions.find(context, name)])

@@ -11,13 +11,18 @@ from compactkit.model.scope import global_scope, team_scope
 
 
 @click.command()
-@click.option("--check", is_flag=True, help="Change nothing: show any drift, and exit 1 if there is some.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Show what would change, and change nothing. The exit status is 1 if anything would, which suits CI.",
+)
 @click.option("--global", "is_global", is_flag=True, help="Sync the global setup, and not this repository's.")
 @json_option
 def sync(check: bool, is_global: bool, as_json: bool) -> None:
     """Bring the installed files in line with .compactkit/config.yaml and rules.md.
 
-    Run it after you edit either, and after you upgrade or move compactkit.
+    Run it after you edit either, add a worktree, or upgrade or move compactkit. It covers the team's setup and your
+    local one. Lines that you typed inside compactkit's block of an instruction file are moved to a file beside it.
     """
     context = Context.here()
     scope = global_scope(context) if is_global else team_scope(context.root)

@@ -29,13 +29,20 @@ _TITLES = ("window", "compacts at", "compactions", "mean context", "weighted inp
 @all_option
 @click.option("--agent", "name", type=agent_choice("log"), help="Default: the agent with the most sessions.")
 @click.option(
-    "--trigger", type=click.IntRange(1000), metavar="TOKENS", help="Also replay compacting at exactly this size."
+    "--trigger",
+    type=click.IntRange(1000),
+    metavar="TOKENS",
+    help="Also replay compacting at exactly this size, such as 167000.",
 )
 @json_option
 def tune(paths: tuple[Path, ...], everywhere: bool, name: str | None, trigger: int | None, as_json: bool) -> None:
-    """Replay how your sessions grew under other windows, and recommend one.
+    """Replay how your sessions grew under other compaction windows, and recommend one.
 
     PATH is a log, or a folder to search. Default: this repository's sessions.
+
+    It looks at one agent at a time, and changes nothing. A recommendation takes 100 requests, and a session that was
+    long enough to compact. For Claude Code it also recommends a size for `init --compact-early`, if one would move
+    compactions out of the middle of a turn.
     """
     context = Context.here()
     sessions, skipped = select(context, paths, everywhere, [agent_named(name)] if name else [])

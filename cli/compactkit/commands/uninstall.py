@@ -12,10 +12,16 @@ from compactkit.model.scope import global_scope, local_scope, team_scope
 @click.option("--purge", is_flag=True, help="Also remove your config and rules.")
 @click.option("--global", "is_global", is_flag=True, help="Take out the global setup, and not this repository's.")
 @click.option("--local", is_flag=True, help="Take out only your --local setup, and keep the team's.")
-@click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
+@click.option(
+    "--dry-run", is_flag=True, help="Show the lines that would change, with secrets masked, and change nothing."
+)
 @json_option
 def uninstall(purge: bool, is_global: bool, local: bool, dry_run: bool, as_json: bool) -> None:
-    """Take out what compactkit put in, and nothing else. Your own edits stay."""
+    """Take out what compactkit put in, and restore any value that it replaced.
+
+    Your own edits stay. By default it takes out this repository's team and local setups, and keeps their config and
+    rules.
+    """
     if is_global and local:
         raise click.UsageError("Choose one of --global and --local.")
     context = Context.here()

@@ -40,9 +40,14 @@ _STATUS = {
 def verify(names: tuple[str, ...], as_json: bool) -> None:
     """Prove with the real agent that the brief arrives.
 
-    Runs the agent from PATH in a scratch home folder, on a scratch copy of compactkit's files, against a scripted model
-    on this machine. It types a rule, forces a compaction whose summary leaves the rule out, and reads the next request.
-    It needs no key and spends no tokens.
+    This runs the agent from PATH in a scratch home folder, on a scratch copy of compactkit's files, against a scripted
+    model on this machine. It types a rule, forces a compaction whose summary leaves the rule out, and reads the next
+    request. It needs no key and spends no tokens. Run it after `init`, and after you upgrade an agent.
+
+    Each run of an agent may take 120 seconds. It cannot run VS Code, Cursor or Antigravity, and does not run on
+    Windows.
+
+    The exit status is 1 if an agent failed, if none passed, or if one named with --agent did not pass.
     """
     if platform.IS_WINDOWS:
         cause = (

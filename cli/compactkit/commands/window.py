@@ -43,14 +43,25 @@ class _Target:
     "--agent",
     "name",
     type=agent_choice("window", "install"),
-    help="Default: the first in the config that has a window.",
+    help="Default: the first in the config that has a window setting and takes VALUE, else Claude Code.",
 )
-@click.option("--model", metavar="ID", help="Show the window for this model, or set it for this model alone.")
-@click.option("--subagent", metavar="NAME", help="Show or set this subagent's window.")
 @click.option(
-    "--scope", type=click.Choice(["project", "local", "user"]), help="Where to save VALUE. Default: where `init` wrote."
+    "--model",
+    metavar="ID",
+    help="Show the window for this model, or set it for this model alone. For OpenCode, write PROVIDER/MODEL.",
 )
-@click.option("--dry-run", is_flag=True, help="Show the diff for VALUE and change nothing.")
+@click.option(
+    "--subagent",
+    metavar="NAME",
+    help="Show or set this Claude Code subagent's window, which can only lower the session's.",
+)
+@click.option(
+    "--scope",
+    type=click.Choice(["project", "local", "user"]),
+    help="Save VALUE for the team (project), for you in this repository (local), or for you everywhere (user). "
+    "Default: where `init` wrote.",
+)
+@click.option("--dry-run", is_flag=True, help="Show the lines that VALUE would change, and change nothing.")
 @json_option
 def window(
     value: Window | None,
@@ -62,10 +73,20 @@ def window(
     as_json: bool,
     args: Sequence[str],
 ) -> None:
-    """Show a new session's compaction window, its source, and any settings without effect. With VALUE, set it.
+    """Show or set the compaction window, which decides when an agent compacts.
 
-    VALUE is 200000, 200k, 0.5M, 200,000 or auto. Copilot CLI and Gemini CLI also take a share of the model's limit,
-    such as 60%. AGENT_ARGS are the arguments that you start the agent with.
+    Without VALUE, this shows the window that a new session would get here, where it comes from, and any settings
+    without effect. AGENT_ARGS are the arguments that you start the agent with.
+
+    VALUE is 200000, 200k, 0.5M or 200,000, and at least 100k. `auto` removes the setting. Copilot CLI and Gemini CLI
+    also take a share of the model's limit, from 10% to 90%. In a repository that is set up, VALUE goes into the config
+    too. A running session keeps its old window until you restart it.
+
+    \b
+    Examples:
+      compactkit window 200k
+      compactkit window 60% --agent copilot
+      compactkit window -- --autocompact 300k
     """
     if value is None and (scope or dry_run):
         raise click.UsageError("--scope and --dry-run need a VALUE.")
