@@ -1,9 +1,14 @@
+import json
 import random
 
 import pytest
 
+from compactkit.agents.claude import mock_api
+from compactkit.agents.registry import agent_named
+from compactkit.history import prices
 from tests.support.logs import ClaudeLog
 from tests.support.run import kit, kit_json
+from tests.support.scripted import scripted
 
 
 def grown(requests, seed=1):
@@ -33,9 +38,59 @@ def test_the_logged_trigger_gives_the_logged_compactions(repo):
 def test_the_weights_add_up(repo):
     ClaudeLog().user("Go.").reply(tokens=20_000).reply(tokens=70_000).save()
     small, large = kit_json("tune")["windows"][:2]
-    growth = 1.25 * 20_000 + 0.1 * 20_000 + 1.25 * 50_000
+    growth = 1.25 * 20_000 + 0.05 * 20_000 + 1.25 * 50_000
     assert (large["weighted_input_tokens"], large["mean_context"]) == (growth, 45_000)
     assert small["weighted_input_tokens"] == growth + 5 * 4_000 + 1.25 * 35_000
+
+
+@pytest.mark.parametrize(
+    ("model", "weight", "is_listed"),
+    [
+        ("claude-fable-5-2", 0.025, True),
+        ("us.anthropic.claude-opus-5-6-v1:0", 0.05, True),
+        ("anthropic/claude-sonnet-5.6", 0.05, True),
+        ("claude-opus-5-6[1m]", 0.05, True),
+        ("claude-haiku-4-5-20251001", 0.1, True),
+        ("claude-opus-5-9", 0.1, False),
+        ("gpt-5", 0.1, False),
+        (None, 0.1, False),
+    ],
+)
+def test_each_request_has_its_own_models_price_and_the_price_is_stated(repo, model, weight, is_listed):
+    log = ClaudeLog().user("Go.").reply(tokens=20_000).reply(tokens=20_000).reply(tokens=20_000)
+    log.rows[-1]["message"]["model"] = model
+    log.save()
+    result = kit_json("tune")
+    assert result["windows"][0]["weighted_input_tokens"] == round((1.25 + 0.05 + weight) * 20_000)
+    stated = result["assumptions"][1]
+    assert f"{model or 'an unnamed model'} (1 request), a cached token weighs {weight} " in stated
+    assert (prices.SOURCE if is_listed else "not in the price table") in stated
+
+
+@pytest.mark.real
+def test_the_table_has_the_prices_that_claude_code_counts(repo, real_agents, monkeypatch):
+    assert agent_named("claude").tested in prices.SOURCE
+    usage, encode = {}, mock_api.encode
+
+    def with_usage(post, reply, name):
+        first, *content, last, stop = encode(post, reply, name)
+        first["message"]["usage"] = last["usage"] = {"input_tokens": 0, "output_tokens": 0, **usage}
+        return [first, *content, last, stop]
+
+    monkeypatch.setattr(mock_api, "encode", with_usage)
+    with scripted("claude", repo) as agent:
+
+        def cost(model, **tokens):
+            usage.clear()
+            usage.update(tokens)
+            return json.loads(agent.run("--model", model, "--output-format=json", "-p", "Hi."))["total_cost_usd"]
+
+        for model, listed in prices.BY_MODEL.items():
+            per_input_token = cost(model, input_tokens=1_000) / 1_000
+            # The counts differ, so that two wrong prices do not cancel out. A large request shows a higher rate.
+            counted = cost(model, cache_read_input_tokens=150_000, cache_creation_input_tokens=7_000, output_tokens=300)
+            expected = 150_000 * listed.cache_read + 7_000 * listed.cache_write + 300 * listed.output
+            assert counted / per_input_token == pytest.approx(expected), model
 
 
 def test_a_request_after_the_cache_expired_is_weighed_as_all_new(repo):

@@ -8,7 +8,7 @@ from compactkit.agents.claude.transcript import read
 from compactkit.core.conversation import Conversation
 from compactkit.core.events import EVERYTHING, RECORD, USAGE, WORDS, Compaction, Usage
 from compactkit.core.jsonl import Log
-from compactkit.history.tune import CACHE_WRITE, replay
+from compactkit.history.tune import replay
 from compactkit.history.usage import UsageSeries
 from tests.support.checkpoints import assert_same_as_a_whole_read
 from tests.support.logs import ClaudeLog
@@ -96,7 +96,7 @@ def test_tune_prices_no_summary_for_an_instant_compaction(log):
     series = UsageSeries(log)
     for event in (Usage(100_000, 0, 0), compaction, Usage(20_000, 0, 0)):
         series.add(event)
-    assert replay([series], None, 120_000).weighted == CACHE_WRITE * (100_000 + 20_000)
+    assert replay([series], None, 120_000).weighted == 1.25 * (100_000 + 20_000)
 
 
 def test_the_shortcuts_find_what_a_full_parse_finds(log):

@@ -1,5 +1,4 @@
 import textwrap
-from collections import Counter
 from pathlib import Path
 from statistics import mode
 
@@ -12,6 +11,7 @@ from compactkit.commands.common import agent_choice, json_option, print_json, sa
 from compactkit.commands.selecting import all_option, paths_argument, progress_bar
 from compactkit.core.errors import UserError
 from compactkit.core.text import counted, short_count
+from compactkit.history import prices
 from compactkit.history import tune as tuning
 from compactkit.history.tune import Replay
 from compactkit.history.usage import UsageSeries, read_usage
@@ -61,6 +61,7 @@ def tune(paths: tuple[Path, ...], everywhere: bool, name: str | None, trigger: i
         command = f"compactkit window {short_count(best.window or 0)} --agent {agent.name}"
     logged = sum(series.logged_compactions for series in history)
     requests = replays[0].requests
+    assumptions = [*(_describe_prices(*used) for used in tuning.requests_by_model(history)), *tuning.ASSUMPTIONS]
     if as_json:
         print_json(
             {
@@ -73,14 +74,14 @@ def tune(paths: tuple[Path, ...], everywhere: bool, name: str | None, trigger: i
                 "recommended": best.window if best else None,
                 "command": command,
                 "early": _early_object(early, best) if early and best else None,
-                "assumptions": [*tuning.ASSUMPTIONS, tuning.EARLY_ASSUMPTION] if early else tuning.ASSUMPTIONS,
+                "assumptions": [*assumptions, tuning.EARLY_ASSUMPTION] if early else assumptions,
             }
         )
         return
     totals = (counted(len(history), "conversation"), counted(requests, "request"), counted(logged, "logged compaction"))
     say(f"{agent.title}: {', '.join(totals)}." if history else "No session with token counts was found.")
     if best or exact:
-        _print([*replays, exact] if exact else replays, best)
+        _print([*replays, exact] if exact else replays, best, assumptions)
     if not best:
         say(
             f"Too little data to recommend a window: that takes {tuning.MIN_REQUESTS} requests, and a session that "
@@ -90,6 +91,17 @@ def tune(paths: tuple[Path, ...], everywhere: bool, name: str | None, trigger: i
         say(f"\nTo set it: {command}")
     if early and best:
         _print_early(early, best)
+
+
+def _describe_prices(model: str | None, requests: int) -> str:
+    used = prices.prices_of(model)
+    source = (
+        f"These are {prices.SOURCE}." if prices.look_up(model) else "These are a guess: it is not in the price table."
+    )
+    return (
+        f"For {model or 'an unnamed model'} ({counted(requests, 'request')}), a cached token weighs {used.cache_read} "
+        f"of an input token, a new one {used.cache_write} and an output token {used.output}. {source}"
+    )
 
 
 def _early_command(early: Replay) -> str:
@@ -127,12 +139,10 @@ def _trigger(agent: Agent, window: int) -> int:
 
 def _model_limit(context: Context, agent: Agent, history: list[UsageSeries]) -> int | None:
     """The context limit of the most used model, or None if it is unknown or the logs show a larger context."""
-    models: Counter[str | None] = Counter()
-    for series in history:
-        models.update(series.models)
+    models = tuning.requests_by_model(history)
     if not models:
         return None
-    [(model, _)] = models.most_common(1)
+    model, _ = models[0]
     try:
         limit = explain(context, agent, model, probe=False).limit
     except UserError:
@@ -140,14 +150,14 @@ def _model_limit(context: Context, agent: Agent, history: list[UsageSeries]) -> 
     return limit if limit and all(series.peak <= limit for series in history) else None
 
 
-def _print(replays: list[Replay], best: Replay | None) -> None:
+def _print(replays: list[Replay], best: Replay | None, assumptions: list[str]) -> None:
     columns = [Column(title, "right") for title in _TITLES]
     titles, *lines = table_lines(columns, [_row(replay) for replay in replays])
     say(f"\n{titles}", bold=True)
     for line, replay in zip(lines, replays, strict=True):
         say(f"{line}  recommended" if replay is best else line)
     say("\nAssumptions:")
-    for assumption in tuning.ASSUMPTIONS:
+    for assumption in assumptions:
         say(textwrap.fill(assumption, WIDTH, initial_indent="  - ", subsequent_indent="    "))
 
 

@@ -1,18 +1,15 @@
 """`tune`: replays how the user's own sessions grew, as if they had compacted at other sizes."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
+from compactkit.history.prices import prices_of
 from compactkit.history.usage import UsageSeries
 
 WINDOWS = (100_000, 150_000, 200_000, 300_000, 400_000, 500_000, 750_000, 1_000_000)
-# The price of a token, relative to an uncached input token.
-CACHE_READ = 0.1
-CACHE_WRITE = 1.25
-OUTPUT = 5
 SUMMARY_TOKENS = 4_000
 MIN_REQUESTS = 100
 _ASSUMED_CARRY_OVER = 15_000
@@ -27,9 +24,9 @@ _MAX_MID_TURN_SHARE = 0.25
 ASSUMPTIONS = (
     "A session would have grown by the same amounts under any window. Rereading what a compaction lost is not counted.",
     "After a compaction the context is the size that this session's log shows, or else the median of your others.",
-    f"A cached token weighs {CACHE_READ}, a new one {CACHE_WRITE}. A compaction reads the context once, writes a "
-    f"{SUMMARY_TOKENS:,}-token summary at weight {OUTPUT}, and caches its new context afresh. An instant one only "
-    "does the last. A compaction is taken to be instant if this session's nearest was, or else if most of yours were.",
+    f"A compaction reads the context once, writes a {SUMMARY_TOKENS:,}-token summary, and caches its new context "
+    "afresh. An instant one only does the last. A compaction is taken to be instant if this session's nearest was, "
+    "or else if most of yours were.",
     "The cache expired where the log shows that it did. Compactions that you asked for are not replayed.",
     "Summaries of summaries lose the most. So the recommendation is the cheapest window that the model holds under "
     "which nine in ten of your long sessions compact at most twice; failing that, the largest.",
@@ -67,6 +64,11 @@ class Replay:
         return self.context_sum // max(1, self.requests)
 
 
+def requests_by_model(history: Sequence[UsageSeries]) -> list[tuple[str | None, int]]:
+    """The most used model first."""
+    return Counter(model for series in history for model in series.models[series.copied :]).most_common()
+
+
 def usual_restart(history: Sequence[UsageSeries]) -> int:
     """The median size of the context after a compaction."""
     sizes = [size for series in history for size in series.restarts.values()]
@@ -95,6 +97,7 @@ def _replay_series(series: UsageSeries, usual_size: int, is_mostly_instant: bool
     places_before = len(totals.places)
     restarts = deque(series.restarts.items() or [(0, usual_size)])
     smallest_context = min(series.steps[0], usual_size)
+    prices_by_model = {model: prices_of(model) for model in set(series.models)}
     size = size_after_compaction = 0
     for number, step in enumerate(series.steps):
         result = uncounted if number < series.copied else totals
@@ -102,7 +105,8 @@ def _replay_series(series: UsageSeries, usual_size: int, is_mostly_instant: bool
         # A negative step may remove text that the replay has already compacted away, so it has a floor.
         size = max(previous + step, min(previous, smallest_context))
         cached = 0 if number in series.cold else min(previous, size)
-        cost = CACHE_READ * cached + CACHE_WRITE * (size - cached)
+        prices = prices_by_model[series.models[number]]
+        cost = prices.cache_read * cached + prices.cache_write * (size - cached)
         starts_turn = number in series.turn_starts
         # The module does not compact again while the context stays above the size.
         is_early = starts_turn and result.early is not None and size_after_compaction <= result.early < previous
@@ -111,8 +115,8 @@ def _replay_series(series: UsageSeries, usual_size: int, is_mostly_instant: bool
             size_after_compaction = size
             is_instant = nearest in series.instant if series.restarts else is_mostly_instant
             # The cost above was the summariser's input. Add its output, and the request that follows.
-            summary_cost = 0 if is_instant else cost + OUTPUT * SUMMARY_TOKENS
-            cost = summary_cost + CACHE_WRITE * size
+            summary_cost = 0 if is_instant else cost + prices.output * SUMMARY_TOKENS
+            cost = summary_cost + prices.cache_write * size
             result.mid_turn += not starts_turn
             result.places.append((series.file, number))
         result.weighted += cost

@@ -1,7 +1,7 @@
 """How each conversation's context grew, request by request."""
 
 from bisect import bisect
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -43,7 +43,8 @@ class UsageSeries:
     """How many of the first requests a fork copied from its parent."""
     logged_compactions: int = 0
     """Without those that were copied."""
-    models: Counter[str | None] = field(default_factory=Counter)
+    models: list[str | None] = field(default_factory=list)
+    """Each request's model."""
     peak: int = 0
     _last: Usage | None = None
     _pending: Compaction | None = None
@@ -71,7 +72,7 @@ class UsageSeries:
         self._last = event
         self._pending = None
         self.peak = max(self.peak, event.tokens)
-        self.models[event.model] += 1
+        self.models.append(event.model)
 
 
 def read_usage(
