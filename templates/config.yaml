@@ -22,7 +22,7 @@ subagents:
 # quiet: true               # hide the lines that say what was restored or pinned
 # compact_early: 120k       # Claude Code: compact when a turn ends above this size; or: manual
 # instant: true             # compact with no summary and no wait; no real API has seen it yet
-# ignore: [hook-late]       # findings that `compactkit doctor` leaves out, by id
+# ignore: [rules-cut]       # findings that `compactkit doctor` leaves out, by id
 
 # What a bare `compactkit launch` starts.
 # launch:

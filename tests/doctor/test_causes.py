@@ -19,13 +19,13 @@ def rows(name, *args):
 
 
 def test_many_places_of_one_cause_are_one_finding(repo):
-    write(SETTINGS, hooks("PostCompact", *(f"echo Rule {number}" for number in range(9))))
-    printed = kit("doctor").stdout
-    assert printed.count("hook-unheard") == 1
+    write(SETTINGS, hooks("AfterCompact", *(f"echo Rule {number}" for number in range(9))))
+    printed = kit("doctor", status=1).stdout
+    assert printed.count("hook-event-unknown") == 1
     assert "  9 places have this cause. Also:\n    .claude/settings.json:14\n" in printed
     assert "    and 4 more, which --json lists\n" in printed
-    assert "2 warnings for Claude Code." in printed  # the other is not-set-up
-    listed = rows("hook-unheard")
+    assert "1 error for Claude Code." in printed
+    listed = rows("hook-event-unknown")
     assert (len({row["line"] for row in listed}), len({row["cause"] for row in listed})) == (9, 1)
 
 
@@ -75,6 +75,11 @@ def test_ignored_drift_is_not_synced(repo):
     assert kit_json("doctor", "--fix")["mended"] == []
 
 
+def test_the_id_of_a_check_that_is_gone_may_stay_in_the_config(repo):
+    write(CONFIGS[0], "agents: [claude]\nignore: [hook-late]\n")
+    assert rows("ignore-unknown") == []
+
+
 def test_an_unknown_id_gets_the_nearest_one(repo):
     write(CONFIGS[0], "agents: [claude]\nignore:\n  - drift\n  - hook-scripts-missing\n")
     (row,) = rows("ignore-unknown")
@@ -91,7 +96,7 @@ def test_fixtures_and_vendored_folders_are_passed_over(repo, folder):
     write(f"{folder}/{SETTINGS}", hooks("Stop", "./absent.sh"))
     write(f".github/hooks/{folder}/broken.json", "{")
     found = kit_json("doctor", "--agent=claude", "--agent=copilot")["findings"]
-    assert [row["id"] for row in found if row["severity"] != "info"] == ["not-set-up"]
+    assert [row["id"] for row in found if row["severity"] != "info"] == []
 
 
 def test_a_submodule_is_passed_over_and_the_tests_own_rules_are_not(repo):

@@ -51,7 +51,34 @@ def test_with_every_agent_only_trust_is_left_to_the_user(repo, local):
 
 
 def test_not_set_up(repo):
-    assert problems() == ["not-set-up"]
+    assert findings()["not-set-up"]["severity"] == "info"
+    assert "compactkit is not set up" in kit("doctor").stdout
+
+
+def test_an_agent_that_is_merely_installed_gets_only_notes(repo, home, tmp_path):
+    write(tmp_path / "bin/gemini", "#!/bin/sh\n").chmod(0o755)
+    os.environ["PATH"] += f":{tmp_path / 'bin'}"
+    write("AGENTS.md", "Tabs.")
+    write(home / ".gemini/settings.json", {"hooksConfig": {"enabled": False}})
+    assert (problems(), findings()["hooks-disabled"]["severity"]) == ([], "info")
+    assert problems("--agent=gemini") == ["hooks-disabled", "rules-switched-off"]
+    assert "under ignore:" in kit("doctor", "--agent=gemini", status=1).stdout
+    write("CLAUDE.md", "@AGENTS.md")
+    assert kit_json("doctor")["agents"] == ["claude"]
+
+
+def test_a_session_here_shows_that_an_agent_is_used(repo):
+    os.environ[VAR] = "200"
+    assert problems() == []
+    ClaudeLog().chat("Hello there.").save()
+    assert problems() == ["window-raised"]
+
+
+def test_trust_is_a_warning_only_where_it_stops_our_hooks(repo):
+    write(".github/hooks/own.json", {"hooks": {"agentStop": [{"bash": "true"}]}})
+    assert findings()["untrusted"]["severity"] == "info"
+    kit("init", "--agent=copilot")
+    assert findings()["untrusted"]["severity"] == "warning"
 
 
 def test_an_error_exits_1_with_place_value_and_fix(installed):
@@ -84,10 +111,10 @@ def test_drift(installed):
 
 def test_included_rules_come_back(installed):
     git("add", write("api/CLAUDE.md", "Tabs."))
-    assert problems() == ["rules-not-restored"]
+    assert findings()["rules-not-restored"]["severity"] == "info"
     write(".compactkit/config.yaml", "agents: [claude]\ninclude: [api/CLAUDE.md]\n")
     kit("sync")
-    assert problems() == []
+    assert "rules-not-restored" not in findings()
 
 
 def test_an_included_file_that_is_missing(installed):

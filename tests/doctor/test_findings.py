@@ -15,8 +15,6 @@ VAR, KEY = "CLAUDE_CODE_AUTO_COMPACT_WINDOW", "autoCompactWindow"
 CLAUDE, CODEX, GEMINI = ".claude/settings.json", "~/.codex/config.toml", "~/.gemini/settings.json"
 HOOKS = {"claude": CLAUDE, "codex": "~/.codex/hooks.json", "gemini": GEMINI}
 FLAT_HOOKS = {"copilot": "~/.copilot/hooks/own.json", "cursor": ".cursor/hooks.json"}
-CONTEXT = """echo '{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "x"}}'"""
-TOP_LEVEL_CONTEXT = """echo '{"additionalContext": "x"}'"""
 LIMIT = "model_auto_compact_token_limit"
 
 
@@ -98,19 +96,7 @@ CASES = {
             {**after('python3 "$CLAUDE_PROJECT_DIR/a b.py"'), "a b.py": ""}),
         ("hook-script-missing", {**after("./own.sh"), "own.sh": ""}, {**after("sh own.sh"), "own.sh": ""}),
         ("hook-script-missing", after("absent-tool --flag"), after("[ -x ./own.sh ] && ./own.sh; cat <<EOF")),
-        ("hook-script-missing", after("cat", args=["$HOME/x"]), {**after("cat", args=["${CLAUDE_PROJECT_DIR}/x"]), "x": ""}),
-        ("hook-relative-path", after("cat notes.md"), after('cat "$CLAUDE_PROJECT_DIR"/notes.md')),
-        ("hook-unheard", hook("claude", "PostCompact", "echo Use tabs"), hook("claude", "PostCompact", "echo done >> log")),
-        ("hook-unheard", {**hook("claude", "PostCompact", "sh own.sh"), "own.sh": "cat rules.md\n"},
-            {**hook("claude", "PostCompact", "sh own.sh"), "own.sh": "cat > summary.json\n"}),
-        ("hook-unheard", hook("claude", "PreCompact", CONTEXT), hook("claude", "PreCompact", "echo Keep the rules")),
-        ("hook-unheard", after(TOP_LEVEL_CONTEXT), after(CONTEXT)),
-        ("hook-unheard", after("echo Use tabs >&2"), after("echo Use tabs")),
-        ("hook-over-cap", {**after("cat x"), "x": "😀" * 5_001}, {**after("cat x"), "x": "é" * 10_000}),
-        ("hook-unheard", after("echo '{Use tabs}'"), after("echo 'Use {tabs}'")),
-        ("hook-late", after("true", **{"async": True}), after("true")),
-        ("hook-blocks", hook("claude", "PreCompact", "exit 2"), hook("claude", "PreCompact", "exit 0")),
-        ("hook-start-only", hook("claude", "SessionStart", matcher="startup"), hook("claude", "SessionStart")),
+        ("hook-script-missing", after("sh", args=["$HOME/x"]), {**after("sh", args=["${CLAUDE_PROJECT_DIR}/x"]), "x": ""}),
         ("hook-twice", plugin(True), plugin(False)),
         ("hook-twice", {**after("sh .compactkit/hook.sh"), "~/.claude/settings.json": after("bash .compactkit/hook.sh")[CLAUDE]},
             {**after("sh .compactkit/hook.sh"), "~/.claude/settings.json": after("sh .compactkit/hook.sh")[CLAUDE]}),
@@ -144,10 +130,6 @@ CASES = {
         ("hook-start-only", after("echo Use tabs"), hook("claude", "SessionStart", matcher="startup")),
         ("hook-event-unknown", hook("copilot", "postCompact"), hook("copilot", "preCompact")),
         ("hook-script-missing", hook("copilot", "preToolUse", "absent-tool"), hook("copilot", "preToolUse")),
-        ("hook-unheard", hook("copilot", "postToolUse", CONTEXT), hook("copilot", "postToolUse", TOP_LEVEL_CONTEXT)),
-        ("hook-unheard", hook("copilot", "preCompact", "echo Use tabs"), hook("copilot", "preCompact")),
-        ("hook-over-cap", {**hook("copilot", "postToolUse", "cat x"), "x": "é" * 6_000}, {**hook("copilot", "sessionStart", "cat x"), "x": "é" * 6_000}),
-        ("hook-rival", hook("copilot", "userPromptSubmitted", TOP_LEVEL_CONTEXT), hook("copilot", "userPromptSubmitted")),
         ("hook-twice", hook("copilot", "postToolUse") | hook("claude", "PostToolUse"), hook("copilot", "postToolUse")),
         ("rules-twice", {"AGENTS.md": "Tabs.", "CLAUDE.md": "@AGENTS.md"}, {"AGENTS.md": "Tabs.", "CLAUDE.md": "Tabs."}),
         ("subagent-window-unused", subagent(f"{KEY}: 200000", ".github"), subagent(f"{KEY}: 200000")),
@@ -162,12 +144,6 @@ CASES = {
         ("untrusted", {".codex/hooks.json": after("true")[CLAUDE]}, hook("codex", "SessionStart")),
         ("hook-untrusted", hook("codex", "SessionStart"), {}),
         ("hooks-disabled", {CODEX: "features.hooks = false"}, {CODEX: "features.hooks = true"}),
-        ("hook-unheard", hook("codex", "PostCompact", CONTEXT), hook("codex", "SessionStart", CONTEXT)),
-        ("hook-over-cap", {**hook("codex", "SessionStart", "cat x"), "x": "x" * 10_001},
-            {**hook("codex", "SessionStart", "cat x", additionalContextLimit=0), "x": "x" * 10_001}),
-        ("hook-unheard", hook("codex", "SessionStart", "echo '[rules] Tabs'"), hook("codex", "SessionStart", "echo Tabs")),
-        ("hook-blocks", hook("codex", "PreCompact", """echo '{"continue": false}'"""), hook("codex", "PreCompact")),
-        ("hook-start-only", hook("codex", "SessionStart", matcher="startup|resume"), hook("codex", "SessionStart", matcher="startup|compact")),
         ("hook-matcher", hook("codex", "SessionStart", matcher="startup, compact"), hook("codex", "SessionStart", matcher="*")),
         ("rules-cut", {"AGENTS.md": "x" * 32_769}, {"AGENTS.md": "x" * 32_768}),
         ("subagent-window-unused", {".codex/agents/a.toml": f"{LIMIT} = 150000"}, {".codex/agents/a.toml": 'name = "a"'}),
@@ -182,8 +158,6 @@ CASES = {
         ("hooks-disabled", {GEMINI: {"hooksConfig": {"enabled": False}}}, {GEMINI: {"hooksConfig": {"disabled": ["other"]}}}),
         ("hook-matcher", hook("gemini", "SessionStart", matcher="compact"), hook("gemini", "SessionStart", matcher="startup")),
         ("hook-script-missing", hook("gemini", "BeforeModel", "absent-tool"), hook("gemini", "BeforeModel")),
-        ("hook-unheard", hook("gemini", "PreCompress", CONTEXT), hook("gemini", "BeforeAgent", CONTEXT)),
-        ("hook-start-only", hook("gemini", "SessionStart", CONTEXT), hook("gemini", "SessionStart")),
         ("hook-timeout", hook("gemini", "BeforeModel", timeout=30), hook("gemini", "BeforeModel", timeout=30_000)),
         ("rules-switched-off", {"AGENTS.md": "Tabs."}, {"AGENTS.md": "Tabs.", GEMINI: {"context": {"fileName": ["AGENTS.md"]}}}),
         ("subagent-not-loaded", subagent("compressionThreshold: 0.2", ".gemini"), subagent("", ".gemini")),
@@ -191,8 +165,6 @@ CASES = {
     "cursor": [
         ("settings-void", {".cursor/hooks.json": "{"}, hook("cursor", "stop")),
         ("hook-event-unknown", hook("cursor", "postCompact"), hook("cursor", "preCompact")),
-        ("hook-unheard", hook("cursor", "preCompact", "echo additional_context"), hook("cursor", "preCompact", "echo user_message")),
-        ("hook-start-only", hook("cursor", "sessionStart", "echo additional_context"), hook("cursor", "sessionStart")),
         ("hook-matcher", {".cursor/hooks.json": {"hooks": {"preToolUse": [{"command": "true", "matcher": "Shell(rm *)"}]}}},
             {".cursor/hooks.json": {"hooks": {"preToolUse": [{"command": "true", "matcher": "Shell|MCP:search"}]}}}),
         ("hook-file-unread", {".cursor/hooks/hooks.json": {"hooks": {"stop": [{"command": "true"}]}}}, hook("cursor", "stop")),
@@ -200,15 +172,12 @@ CASES = {
         ("rules-not-restored", {".cursor/rules/a.mdc": "---\nglobs: *.py\n---\n"}, {".cursor/rules/a.mdc": "---\nalwaysApply: true\n---\n"}),
     ],
     "vscode": [
-        ("hook-start-only", {".github/hooks/a.json": {"hooks": {"SessionStart": [{"command": CONTEXT}]}}},
-            {".github/hooks/a.json": {"hooks": {"SessionStart": [{"command": "true"}]}}}),
         ("hook-script-missing", {".github/hooks/a.json": {"hooks": {"Stop": [{"command": "./absent.sh"}]}}},
             {".github/hooks/a.json": {"hooks": {"Stop": [{"command": "./absent.cmd", "linux": "true", "osx": "true"}]}}}),
     ],
     "antigravity": [
         ("settings-void", antigravity({"hooks": [{"command": "true"}]}), antigravity({"command": "true"})),
         ("hook-script-missing", antigravity({"command": "./absent.sh"}), antigravity({"command": "true"})),
-        ("hook-start-only", {".agents/hooks.json": {"own": {"SessionStart": [{"command": "echo injectSteps"}]}}}, antigravity({"command": "echo injectSteps"})),
         ("hook-matcher", {".agents/hooks.json": {"own": {"PreToolUse": [{"matcher": "run_command(rm *)", "hooks": [{"command": "true"}]}]}}},
             {".agents/hooks.json": {"own": {"PreToolUse": [{"matcher": "run_command", "hooks": [{"command": "true"}]}]}}}),
         ("rules-switched-off", {".agents/rules/a.md": "Tabs."}, {".agents/rules/a.md": "---\ntrigger: always_on\n---\nTabs."}),
@@ -245,4 +214,5 @@ def test_every_finding_is_listed_and_tested():
 
     raised = set(re.findall(r'\b(?:error|warning|info)\)?\(\s*"([a-z-]+)",', read("cli/compactkit/**/*.py")))
     assert raised == set(IDS)
-    assert {name for name in raised if f'"{name}"' not in read("tests/doctor/*.py")} == set()
+    tests = read("tests/doctor/*.py") + read("tests/setup/test_global.py")
+    assert {name for name in raised if f'"{name}"' not in tests} == set()

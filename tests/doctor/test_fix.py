@@ -67,7 +67,7 @@ def test_a_void_file_is_fixed_and_then_synced(repo):
 
 def test_managed_settings_are_not_edited(repo):
     managed = write("../etc/claude-code/managed-settings.json", '{"autoCompactWindow": "200k"}')
-    kit("doctor", "--fix", status=1)
+    kit("doctor", "--fix", "--agent=claude", status=1)
     assert "200k" in managed.read_text()
 
 

@@ -52,14 +52,13 @@ def test_lifting_codexs_cap_needs_trust_again_only_in_the_hooks_that_carry_text(
 def test_claude_hooks_that_are_reported_are_those_that_go_unheard(repo, real_agents):
     kit("init", "--agent", "claude")
     starts = [group("echo heard-1", matcher="resume, compact"), group("echo lost-1", matcher="Compact")]
-    starts += [group("""echo '{"additionalContext": "lost-2"}'""", matcher="compact")]
-    write(".claude/settings.local.json", {"hooks": {"SessionStart": starts, "PostCompact": [group("echo lost-3")]}})
+    write(".claude/settings.local.json", {"hooks": {"SessionStart": starts}})
     with scripted("claude", repo) as agent:
         agent.say("first")
         agent.say("second", Compact())
     (request,) = agent.model.after_compactions()
     assert ("heard-1" in request.text, "lost-" in request.text) == (True, False)
-    assert sorted(problems()) == ["hook-matcher", "hook-unheard", "hook-unheard"]
+    assert problems() == ["hook-matcher"]
 
 
 def test_a_hook_in_settings_and_in_an_installed_plugin_arrives_twice(repo, real_agents):

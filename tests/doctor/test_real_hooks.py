@@ -182,5 +182,4 @@ def test_codex_loses_what_a_hook_says_only_at_the_start(repo, real_agents):
     first, (after,) = agent.model.requests[0], agent.model.after_compactions()
     assert [f"said-{index}" in first.text for index in range(3)] == [True, True, False]
     assert [f"said-{index}" in after.text for index in range(3)] == [False, True, False]
-    assert reported("codex", "SessionStart", matchers, "hook-start-only") == matchers[:1]
     assert reported("codex", "SessionStart", matchers, "hook-matcher") == matchers[2:]

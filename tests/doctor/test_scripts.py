@@ -48,8 +48,9 @@ HEALTHY = [
     "test -x ./absent.sh || exit 0; ./absent.sh",
     "if [ -f absent.sh ]; then sh absent.sh; fi",
     "command -v absent-tool >/dev/null && absent-tool",
-    "which absent-tool && absent-tool",
+    "hooks/b.sh || true",
     "absent-tool run || sh hooks/a.sh",
+    "which absent-tool && absent-tool",
     "cat absent.md 2>/dev/null",
     "cat > absent.log",
     "cat <<EOF\nabsent-tool\nEOF",
@@ -88,20 +89,31 @@ def test_realistic_commands_cause_no_alarm(project):
     [
         ('uv run --script "$CLAUDE_PROJECT_DIR"/hooks/b.py', "hooks/b.py does not exist", "error"),
         ("npx -y tsx hooks/b.ts", "hooks/b.ts does not exist", "error"),
-        ("cat | node --no-warnings hooks/b.js 2>&1", "hooks/b.js does not exist", "error"),
+        ("node --no-warnings hooks/b.js 2>&1", "hooks/b.js does not exist", "error"),
         ("cd hooks && DEBUG=1 exec ./b.sh", "hooks/b.sh does not exist", "error"),
         ('sh "$(git rev-parse --show-toplevel)/hooks/b.sh"', "hooks/b.sh does not exist", "error"),
         ("/usr/bin/env absent-tool hooks/a.py", "absent-tool is not on PATH", "error"),
-        ("hooks/b.sh || true", "hooks/b.sh does not exist", "warning"),
         ("node hooks/dist/deep/b.js", "hooks/dist does not exist", "warning"),
         ("node_modules/.bin/prettier", "node_modules does not exist", "warning"),
-        ("/Users/absent-user/shop/b.sh", "/Users/absent-user does not exist", "error"),
+        ("/absent/shop/b.sh", "/absent does not exist", "error"),
         ("${CLAUDE_PLUGIN_ROOT}/a.sh", "${CLAUDE_PLUGIN_ROOT} outside a plugin", "error"),
     ],
 )
 def test_a_fault_and_its_cause(project, command, cause, severity):
     declare(command)
     assert [(row["cause"], row["severity"]) for row in faults()] == [(cause, severity)]
+
+
+def test_a_script_in_the_home_folder_has_only_not_been_installed(repo):
+    declare('sh "$HOME/.claude/hooks/own.sh"')
+    assert [row["fix"] for row in faults()] == ["Restore the folder, correct the command, or remove the hook."]
+
+
+def test_what_a_script_says_is_not_judged(repo):
+    write("own.sh", "# exit 2 would block\necho additionalContext\n")
+    for event in ("PreCompact", "PostCompact", "SessionStart"):
+        declare("sh own.sh", event=event)
+        assert kit("doctor").stdout.startswith("No problems")
 
 
 def test_the_path_in_the_settings_counts(repo):
@@ -132,8 +144,6 @@ def test_one_missing_folder_is_one_finding_for_all_hooks_and_agents(repo):
     [
         ("./own", "#!/bin/sh\r\necho ran\r\n", "hook-script-broken"),
         ("./own", "#!/usr/bin/env sh\r\necho ran\r\n", "hook-script-broken"),
-        ("[ -x own ] && ./own", "#!/bin/sh\r\necho ran\r\n", "hook-script-broken"),
-        ("sh own", "if true; then\r\n  echo ran\r\nfi\r\n", "hook-script-broken"),
         ("./own.py", "print('ran')\n", "hook-script-broken"),
         ("./own.py", "\ufeff#!/usr/bin/env python3\nprint('ran')\n", "hook-script-broken"),
         ("./own", "#!/absent/bash\necho ran\n", "hook-script-missing"),

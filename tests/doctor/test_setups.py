@@ -35,7 +35,7 @@ def test_drift_names_its_command_and_is_fixed(repo, home, kind):
 def test_after_uninstall_there_is_no_error(repo, kind):
     init(kind)
     kit("uninstall", *SCOPES[kind])
-    assert problems() == ["not-set-up"]
+    assert (problems(), "not-set-up" in findings()) == ([], True)
 
 
 @every_scope
@@ -64,14 +64,14 @@ def test_claudes_plugin_serves_while_it_is_enabled(repo, home, tmp_path, enabled
     name = "compactkit@compactkit"
     write(home / ".claude/plugins/installed_plugins.json", {"plugins": {name: [{"installPath": str(tmp_path)}]}})
     write(home / ".claude/settings.json", {"enabledPlugins": {name: enabled}})
-    assert problems() == ([] if enabled else ["not-set-up"])
+    assert (problems(), "not-set-up" in findings()) == ([], not enabled)
 
 
 @pytest.mark.parametrize("enabled", [True, False])
 def test_copilots_plugin_serves_while_it_is_enabled(repo, home, tmp_path, enabled):
     plugin = {"name": "compactkit", "marketplace": "", "cache_path": str(tmp_path), "enabled": enabled}
     write(home / ".copilot/config.json", {"installedPlugins": [plugin]})
-    assert problems() == ([] if enabled else ["not-set-up"])
+    assert (problems(), "not-set-up" in findings()) == ([], not enabled)
 
 
 def test_a_file_that_teammates_need_is_ignored(repo):

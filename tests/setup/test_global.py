@@ -132,7 +132,7 @@ def test_doctor_checks_every_profile_and_names_one_that_is_not_served(repo, home
     write(home / "work/settings.json", {"disableAllHooks": True})
     init_under(home / "work", "claude")
     assert "CLAUDE_CONFIG_DIR ~/work" in findings("hooks-disabled")[0]["message"]
-    assert any("other profiles" in each["message"] for each in findings("not-set-up"))
+    assert any("other profiles" in each["message"] for each in findings("setup-incomplete"))
 
 
 @pytest.mark.parametrize("profiles", [{"claude": "~/work"}, {"claude": [1]}, {"claude": ["work"]}, []])
@@ -164,7 +164,7 @@ def test_read_only_settings_are_printed_and_the_other_agents_are_set_up(repo, ho
     assert stored.read_text() == '{"model": "opus"}\n'
     assert "compactkit" in (home / ".codex/hooks.json").read_text()
     assert "~/.claude/settings.json is read-only" in said
-    assert any("read-only" in each["message"] for each in findings("not-set-up"))
+    assert any("read-only" in each["message"] for each in findings("setup-incomplete"))
     kit("sync", "--global", "--check", status=1)
 
     declared, _ = json.JSONDecoder().raw_decode(said, said.index("{"))

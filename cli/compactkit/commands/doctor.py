@@ -11,8 +11,8 @@ from compactkit.agents.registry import agent_named
 from compactkit.commands.changes import diff_lines, show_diff_line, show_notes
 from compactkit.commands.common import agent_choice, json_option, print_json, say
 from compactkit.core.text import counted
-from compactkit.doctor import agents_in_use, is_fixable, repair, run_checks
-from compactkit.doctor.findings import Cause, by_cause, ignored_ids
+from compactkit.doctor import agents_in_use, as_note, installed_agents, is_fixable, repair, run_checks
+from compactkit.doctor.findings import Cause, by_cause, by_severity, ignored_ids
 from compactkit.model.context import Context
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
@@ -44,10 +44,13 @@ def doctor(fix: bool, names: tuple[str, ...], tokens: bool, socket: str | None, 
     Exits 1 if there is an error. The output is safe to paste into a bug report.
     """
     context = Context.here()
-    agents = [agent_named(name) for name in dict.fromkeys(names)] or agents_in_use(context)
+    used = [agent_named(name) for name in dict.fromkeys(names)] or agents_in_use(context)
+    agents = used or installed_agents(context)
     changes, notes = repair(context, agents, socket) if fix else ([], [])
     notes = [_without_home(context, note) for note in notes]
     found = run_checks(context, agents, socket, tokens)
+    if not used:
+        found = by_severity(as_note(context, finding) for finding in found)
     ids = ignored_ids(context)
     findings = [finding for finding in found if finding.id not in ids]
     ignored = [finding for finding in found if finding.id in ids]
@@ -72,6 +75,10 @@ def doctor(fix: bool, names: tuple[str, ...], tokens: bool, socket: str | None, 
         for cause in shown:
             _show(context, cause)
         say(_summary(agents, causes, hidden=len(causes) - len(shown), ignored=len(by_cause(ignored))))
+        if not used:
+            say("No agent is in use here, so faults in your own settings are only notes. Name an agent with --agent.")
+        if any(cause.example.severity == "warning" for cause in shown):
+            say("To silence a finding, list its id, the word after its severity, under ignore: in config.yaml.")
     if any(finding.severity == "error" for finding in findings):
         raise click.exceptions.Exit(1)
 
@@ -131,6 +138,9 @@ def _summary(agents: Sequence[Agent], causes: list[Cause], hidden: int, ignored:
     counts = {kind: sum(finding.severity == kind for finding in examples) for kind in ("error", "warning")}
     problems = " and ".join(counted(number, kind) for kind, number in counts.items() if number) or "No problems"
     sentences = [f"{problems} for {', '.join(agent.title for agent in agents)}."]
+    ids = {finding.id for finding in examples}
+    if "not-set-up" in ids and "served-by" not in ids:
+        sentences.append("compactkit is not set up: see `compactkit init`.")
     if fixable := sum(any(map(is_fixable, cause.findings)) for cause in causes):
         sentences.append(f"--fix corrects {fixable}.")
     if ignored:

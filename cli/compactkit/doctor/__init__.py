@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from compactkit import sessions
 from compactkit.agents.base import Agent
 from compactkit.agents.common.checks import CheckContext, Finding, error, warning
 from compactkit.agents.common.install import is_in_use
@@ -13,8 +14,9 @@ from compactkit.agents.registry import agent_named, having
 from compactkit.config import load_scope
 from compactkit.core.errors import UserError
 from compactkit.doctor import context_size, failed_hooks, installation
-from compactkit.doctor.findings import ignored_ids, unknown_ids, with_folders_as_causes
+from compactkit.doctor.findings import by_severity, ignored_ids, unknown_ids, with_folders_as_causes
 from compactkit.doctor.installation import sync_scopes
+from compactkit.install.configure import has_files_here
 from compactkit.install.machine import record_interpreter
 from compactkit.install.plan import Change, Plan, locked
 from compactkit.install.planner import InstalledSetup, plan_sync
@@ -23,21 +25,40 @@ from compactkit.model.context import Context
 from compactkit.model.scope import configured_scopes
 from compactkit.window import explain
 
-_SEVERITIES = ("error", "warning", "info")
 _FILE_IGNORED_IDS = ("settings-void", "untrusted")
+_TRUST_IDS = ("untrusted", "hook-untrusted")
 
 _MAX_ROUNDS = 10
 
 
 def agents_in_use(context: Context) -> list[Agent]:
-    """Those that a setup or the plugin serves, and those with files here. With no setup, also those on PATH."""
+    """Those that a setup or the plugin serves, and those with files here. With no setup, also with sessions here."""
     setups = valid_setups(context)
     used = [agent_named(name) for name in dict.fromkeys(name for setup in setups for name in setup.config.agents)]
     for agent in having("checks"):
-        is_used = is_in_use(agent, context, installed_counts=not setups) or installation.plugin_folder(context, agent)
-        if is_used and agent not in used:
+        if agent in used:
+            continue
+        is_used = has_files_here(agent, context) or installation.plugin_folder(context, agent)
+        if is_used or (not setups and _has_session(context, agent)):
             used.append(agent)
-    return used or having("checks")[:1]
+    return used
+
+
+def _has_session(context: Context, agent: Agent) -> bool:
+    with suppress(UserError, OSError):
+        return sessions.latest(context, agent) is not None
+    return False
+
+
+def installed_agents(context: Context) -> list[Agent]:
+    """For a repository that uses none."""
+    return [agent for agent in having("checks") if is_in_use(agent, context)] or having("checks")[:1]
+
+
+def as_note(context: Context, finding: Finding) -> Finding:
+    """For an agent that is merely installed. A fault in one of its folders here, such as a subagent's, still counts."""
+    is_in_subfolder = finding.file is not None and context.root in finding.file.parent.parents
+    return finding if is_in_subfolder or not finding.agent else replace(finding, severity="info")
 
 
 def run_checks(
@@ -59,7 +80,7 @@ def run_checks(
     findings += _guarded("tmux", partial(context_size.tmux_environment, context, agents, socket))
     if tokens:
         findings += _guarded("tokens", partial(context_size.token_counts, context, agents))
-    return sorted(_deduplicate(findings), key=lambda finding: _SEVERITIES.index(finding.severity))
+    return by_severity(_deduplicate(findings))
 
 
 def valid_setups(context: Context) -> list[InstalledSetup]:
@@ -91,9 +112,12 @@ def _check_agent(context: Context, agent: Agent, setups: Sequence[InstalledSetup
         for check in agent.checks.CHECKS:
             findings += _guarded(check.__name__, partial(check, check_context))
     findings += _guarded("instructions", partial(context_size.read_twice, context, agent))
+    is_served = installation.is_served(context, setups, agent)
     for finding in findings:
         autofix = finding.autofix if finding.file and _may_edit(context, finding.file) else None
-        yield replace(finding, agent=agent.name, autofix=autofix)
+        # Every new clone is untrusted. That is a fault only where it stops our hooks.
+        severity = "info" if finding.id in _TRUST_IDS and not is_served else finding.severity
+        yield replace(finding, agent=agent.name, autofix=autofix, severity=severity)
 
 
 def _check_other_profiles(context: Context, agent: Agent, setups: Sequence[InstalledSetup]) -> Iterator[Finding]:

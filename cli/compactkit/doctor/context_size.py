@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from compactkit import sessions
@@ -136,7 +137,9 @@ def tmux_environment(context: Context, agents: Sequence[Agent], socket: str | No
     for agent in agents:
         if agent.window:
             for name in agent.window.VARIABLES:
-                yield from _compare(context, tmux, name, is_inside)
+                for finding in _compare(context, tmux, name, is_inside):
+                    # A server that the user did not name may have nothing to do with this repository.
+                    yield finding if socket else replace(finding, severity="info")
 
 
 def _compare(context: Context, tmux: list[str], name: str, is_inside: bool) -> Iterator[Finding]:

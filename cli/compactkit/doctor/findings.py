@@ -16,21 +16,25 @@ from compactkit.model.scope import configured_scopes
 
 IDS = """
     agent-too-old brief-incomplete brief-missed compaction-off compaction-seen-late config-invalid drift
-    early-size-too-high file-withheld files-ignored hook-blocks hook-delivery hook-error hook-event-dropped
-    hook-event-unknown hook-failed hook-file-changed hook-file-unread hook-late hook-malformed hook-matcher
-    hook-matcher-empty hook-over-cap hook-relative-path hook-rival hook-script-broken hook-script-missing
-    hook-start-only hook-timeout
-    hook-twice hook-unheard hook-untrusted hooks-disabled hooks-in-main-checkout idle-compaction ignore-unknown
+    early-size-too-high file-withheld files-ignored hook-delivery hook-error hook-event-dropped
+    hook-event-unknown hook-failed hook-file-changed hook-file-unread hook-malformed hook-matcher
+    hook-matcher-empty hook-script-broken hook-script-missing
+    hook-start-only hook-timeout hook-twice
+    hook-untrusted hooks-disabled hooks-in-main-checkout idle-compaction ignore-unknown
     include-missing include-over-budget instant-withheld launcher-alone log-withheld model-unknown module-broken
     module-edited module-forbidden module-release module-unread no-threshold not-checked not-set-up
     removed-hook-failed rules-cut rules-invalid rules-not-restored rules-over-budget rules-switched-off rules-twice
-    served-by settings-fatal settings-unread settings-void sparse-checkout subagent-hook subagent-not-loaded
+    served-by settings-fatal settings-unread settings-void setup-incomplete
+    sparse-checkout subagent-hook subagent-not-loaded
     subagent-window-above subagent-window-invalid subagent-window-release subagent-window-spelling
     subagent-window-unused subagent-without-rules threshold-not-a-fraction tmux-missing tmux-stale tokens untrusted
     window-assumed window-capped window-invalid window-outranked window-raised window-spelling window-tight
     window-unread windows-hook
 """.split()
 """Every finding's id. A test compares this list with the checks."""
+
+_RETIRED_IDS = ("hook-blocks", "hook-late", "hook-over-cap", "hook-relative-path", "hook-rival", "hook-unheard")
+"""A config that was written for an earlier release may still list these."""
 
 _MANY_MISSING = 3
 """This many files that are missing from one folder were most likely moved or left out together."""
@@ -42,10 +46,11 @@ def ignored_ids(context: Context) -> set[str]:
 
 def unknown_ids(context: Context) -> Iterator[Finding]:
     for name, file, line in _entries(context):
-        if name not in IDS:
+        if name not in IDS and name not in _RETIRED_IDS:
             (nearest,) = get_close_matches(name, IDS, n=1, cutoff=0)
             message = f"No finding has the id {excerpt(name)}, so this entry of ignore: does nothing."
-            yield warning("ignore-unknown", message, f"Correct or remove it. The nearest id is {nearest}.", file, line)
+            fix = f"Correct or remove it. The nearest id is {nearest}; `compactkit doctor` shows each finding's id."
+            yield warning("ignore-unknown", message, fix, file, line)
 
 
 def _entries(context: Context) -> Iterator[tuple[str, Path, int | None]]:
@@ -102,6 +107,10 @@ def _missing_script(finding: Finding) -> str | None:
     """None if the cause is not the script itself, but its folder or its interpreter."""
     is_own_cause = finding.id == "hook-script-missing" and finding.cause == f"{finding.subject} does not exist"
     return finding.subject if is_own_cause else None
+
+
+def by_severity(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: ("error", "warning", "info").index(finding.severity))
 
 
 def by_cause(findings: Iterable[Finding]) -> list[Cause]:

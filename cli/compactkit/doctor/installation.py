@@ -94,7 +94,7 @@ def setup(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator
         for agent in unserved:
             if any(each.serves(agent) for each in setups):
                 message = f"The global setup serves other profiles of {agent.title}, so this one gets no brief."
-                yield warning("not-set-up", message, f"Run `compactkit init --global --agent {agent.name}`.")
+                yield warning("setup-incomplete", message, f"Run `compactkit init --global --agent {agent.name}`.")
                 continue
             message = f"{agent.title} is not in the config, so it gets no brief."
             yield info("not-set-up", message, f"Run `{init} --agent {agent.name}`.", config)
@@ -103,13 +103,17 @@ def setup(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator
         fix = "Run `compactkit init`, or `compactkit init --global` for all of your repositories."
         if kept:
             fix = f"Run `{kept[-1].command('init')}`, which keeps your config and rules."
-        yield warning("not-set-up", "Nothing puts your rules back here after a compaction.", fix)
+        yield info("not-set-up", "Nothing puts your rules back here after a compaction.", fix)
 
 
 def plugin_folder(context: Context, agent: Agent) -> Path | None:
     with suppress(UserError):  # the agent's own checks report settings that cannot be read
         return installed_plugin(context, agent)
     return None
+
+
+def is_served(context: Context, setups: Setups, agent: Agent) -> bool:
+    return any(setup.serves(agent) for setup in setups) or bool(plugin_folder(context, agent))
 
 
 def _invalid_configs(context: Context) -> Iterator[Finding]:
@@ -151,7 +155,7 @@ def drift(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator
         for path in plan.unwritable:
             message = "This file is read-only, and its entries do not match the config."
             fix = f"`{scope.command('sync')}` prints what to declare in it."
-            yield warning("not-set-up", message, fix, path)
+            yield warning("setup-incomplete", message, fix, path)
         if paths := [change.path for change in plan.changes]:
             names = context.show_some(paths, _MAX_NAMES_SHOWN)
             yield error("drift", f"These files do not match the config and the rules: {names}.", _sync(scope), paths[0])

@@ -195,7 +195,7 @@ def _detect_agents(plan: Plan, scope: Scope, confirm: Callable[[Agent], bool] | 
         return [default.name]
     if scope.kind == "global":  # it is for whatever the user has installed
         return [agent.name for agent in found]
-    used = [agent for agent in found if _has_files(agent, plan.context)]
+    used = [agent for agent in found if has_files_here(agent, plan.context)]
     if confirm:
         chosen = [agent for agent in found if agent in used or confirm(agent)]
     else:
@@ -206,7 +206,7 @@ def _detect_agents(plan: Plan, scope: Scope, confirm: Callable[[Agent], bool] | 
     return [agent.name for agent in chosen]
 
 
-def _has_files(agent: Agent, context: Context) -> bool:
+def has_files_here(agent: Agent, context: Context) -> bool:
     """An editor's folder does not show that its agent is used, unless the files that the agent reads are there too."""
     agents = [agent, agent_named(agent.mistaken_for)] if agent.mistaken_for else [agent]
     return all(is_in_use(each, context, installed_counts=False) for each in agents)

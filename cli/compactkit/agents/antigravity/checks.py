@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from compactkit.agents.common.checks import Check, CheckContext, Finding, error, warning
-from compactkit.agents.common.hook_checks import HookRules, ToolRules, check_hooks, check_syntax, search, start_only
+from compactkit.agents.common.hook_checks import HookRules, ToolRules, check_hooks, check_syntax, search
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
 from compactkit.agents.common.settings_files import location, read_frontmatter, read_json
 from compactkit.core.settings import SettingsFile
@@ -34,9 +34,6 @@ def hooks(context: CheckContext) -> Iterator[Finding]:
         yield from check_hooks(context, declared, _HOOK_RULES)
         if finding := _first_malformed(file, declared):
             yield finding
-        for hook in declared:
-            if hook.event == "SessionStart" and "injectSteps" in hook.code():
-                yield start_only(hook, _HOOK_RULES.suggested_fix)
 
 
 def rules(context: CheckContext) -> Iterator[Finding]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compactkit.agents.codex import settings
-from compactkit.agents.codex.cap import bytes_allowed
 from compactkit.agents.codex.digest import digest, snake_case
 from compactkit.agents.codex.settings import CONTEXT, KEY
 from compactkit.agents.common.checks import Check, CheckContext, Finding, error, info, warning
@@ -17,7 +16,6 @@ from compactkit.agents.common.hook_checks import (
     check_stray_hooks,
     check_syntax,
     search,
-    start_only,
     usual_files,
 )
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
@@ -44,13 +42,6 @@ def untrusted_reason(user_config: SettingsFile, hook: Hook, on_windows: bool) ->
     return None
 
 
-def _exceeded_cap(hook: Hook, output: str) -> str | None:
-    max_bytes = bytes_allowed(hook.entry)
-    if max_bytes and max_bytes < len(output.encode()):
-        return f"the {max_bytes:,} bytes that its additionalContextLimit allows"
-    return None
-
-
 def _matches(matcher: str, value: str) -> bool:
     """A matcher is a list of names with only `|` between them, or else a regular expression."""
     return value in matcher.split("|") if re.fullmatch(r"[\w|]+", matcher) else search(matcher, value)
@@ -65,7 +56,6 @@ _TOOL_RULES = ToolRules(
 _HOOK_RULES = HookRules(
     events=("SessionStart", "PreCompact", "PostCompact"),
     suggested_fix='Print it from a SessionStart hook with the matcher "compact".',
-    output_ignored=("PreCompact", "PostCompact"),
     matchers={
         "SessionStart": ("compact", "startup", "resume", "clear", "fork"),
         "PreCompact": ("auto", "manual"),
@@ -73,7 +63,6 @@ _HOOK_RULES = HookRules(
     },
     matches=_matches,
     tools=(_TOOL_RULES,),
-    exceeded_cap=_exceeded_cap,
 )
 
 
@@ -94,15 +83,6 @@ def hooks(context: CheckContext) -> Iterator[Finding]:
     declared = _hooks(context)
     yield from check_hooks(context, declared, _HOOK_RULES)
     yield from check_duplicates(context, declared)
-    for hook in declared:
-        if hook.event == "SessionStart" and hook.output().startswith("["):
-            message = "This hook's text begins with [, so Codex takes it for JSON and sends nothing."
-            yield warning("hook-unheard", message, "Begin it with a word.", *hook.location)
-        elif hook.event == "PreCompact" and re.search(r"continue\W+false", hook.code()):
-            message = "This PreCompact hook can answer continue: false, which aborts the whole turn."
-            yield warning("hook-blocks", message, "Let it print nothing.", *hook.location)
-        if hook.event == "SessionStart" and _is_for_startup_only(hook.matcher or ""):
-            yield start_only(hook, "Add |compact to its matcher.")
 
 
 def stray_hooks(context: CheckContext) -> Iterator[Finding]:
@@ -165,10 +145,6 @@ def subagents(context: CheckContext) -> Iterator[Finding]:
 
 
 CHECKS: tuple[Check, ...] = (config, hooks, stray_hooks, worktree, trust, rules, subagents)
-
-
-def _is_for_startup_only(matcher: str) -> bool:
-    return _matches(matcher, "startup") and not _matches(matcher, "compact")
 
 
 def _files(context: Context) -> list[SettingsFile]:

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
-from compactkit.agents.common.checks import Finding, error, excerpt, info, trailing_commas, warning
+from compactkit.agents.common.checks import Finding, error, excerpt, trailing_commas, warning
 from compactkit.agents.common.hook_files import Hook
 from compactkit.agents.common.hook_scripts import check_scripts
 from compactkit.agents.common.settings_files import read_json, read_toml
@@ -25,9 +25,6 @@ _INPUT_TEST = re.compile(r"""\btool(?:_name)?\s*==|\btool_input\.|^\*+[./]|^([\w
 _CASE_FLAG = "(?i)"
 _MAX_MATCHER_LENGTH = 2_000
 
-_PRINTS = re.compile(
-    r"^[ \t]*(?:(?:echo|printf|cat)\b[ \t][^|>\n]+|print\((?!.*file=).+|console\.log\(.+)$", re.MULTILINE
-)
 _TYPO_SIMILARITY = 0.9
 
 _USUAL_NAMES = """
@@ -152,18 +149,12 @@ class HookRules:
     """The events that matter for compaction. Other names are accepted, because new releases add events."""
     suggested_fix: str
     """How to get text to the model after a compaction."""
-    output_ignored: Collection[str] = ()
-    """Events whose output never reaches the model."""
-    no_context: Collection[str] = ()
-    """Events that drop `additionalContext`."""
     blocking: Collection[str] = ()
     """Events on which a missing program stops the agent."""
     matchers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """What each event's matcher is compared with."""
     matches: Callable[[str, str], bool] = str.__eq__
     tools: Collection[ToolRules] = ()
-    exceeded_cap: Callable[[Hook, str], str | None] = lambda hook, output: None
-    """Describes the limit that a hook's output is over, if any."""
 
 
 def check_hooks(context: Context, hooks: Iterable[Hook], rules: HookRules) -> Iterator[Finding]:
@@ -173,12 +164,6 @@ def check_hooks(context: Context, hooks: Iterable[Hook], rules: HookRules) -> It
             yield from check_tool_matcher(hook, tool_rules)
         if not hook.is_ours:
             yield from check_scripts(context, hook, is_blocking=hook.event in rules.blocking)
-            yield from _output_dropped(hook, rules)
-
-
-def start_only(hook: Hook, fix: str) -> Finding:
-    message = "What this hook says at the start of a session is lost at the first compaction."
-    return info("hook-start-only", message, fix, *hook.location)
 
 
 def check_duplicates(context: Context, hooks: Iterable[Hook]) -> Iterator[Finding]:
@@ -213,20 +198,6 @@ def _never_fires(hook: Hook, rules: HookRules) -> Iterator[Finding]:
     if values and matcher not in ("", "*") and not any(rules.matches(matcher, value) for value in values):
         message = f'The matcher "{matcher}" never matches on {hook.event}, so this hook never runs.'
         yield error("hook-matcher", message, f"Use one of: {', '.join(values)}.", *hook.location)
-
-
-def _output_dropped(hook: Hook, rules: HookRules) -> Iterator[Finding]:
-    code = hook.code()
-    gives_context = re.search("additional_?context", code, re.IGNORECASE)
-    if hook.event in rules.output_ignored and (gives_context or _PRINTS.search(code)):
-        message = f"This {hook.event} hook prints text, which the model never sees after an automatic compaction."
-        yield warning("hook-unheard", message, rules.suggested_fix, *hook.location)
-    elif hook.event in rules.no_context and gives_context:
-        message = f"This {hook.event} hook returns additionalContext, which that event drops."
-        yield warning("hook-unheard", message, rules.suggested_fix, *hook.location)
-    if cap := rules.exceeded_cap(hook, hook.output()):
-        message = f"What this {hook.event} hook prints is over {cap}."
-        yield error("hook-over-cap", message, "Shorten it, or split it between hooks.", *hook.location)
 
 
 def usual_files(*folders: Path) -> list[Path]:

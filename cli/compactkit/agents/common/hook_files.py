@@ -1,47 +1,39 @@
-"""Hooks as agents declare and log them, and the programs and scripts that their commands start."""
+"""Hooks as agents declare and log them, and the program and script that a plain command starts."""
 
 import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any
 
 from compactkit.agents.common.install import START_RULES
 from compactkit.agents.common.settings_files import location
-from compactkit.core.errors import UserError
 from compactkit.core.events import FailedHook
 from compactkit.core.jsonl import Row, mapping
 from compactkit.core.project import LOCAL_FOLDER
 from compactkit.core.settings import SettingsFile
 from compactkit.edits.entries import launcher_kind
 from compactkit.model.context import Context
-from compactkit.model.files import read_text
 
 _OPERATOR = r"&&|\|\||\d?[<>]+&?|&>+|[;|&()\n]"
 _WORD = r"""(?:[^\s'"\\;&|<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"""
 _TOKEN = re.compile(rf"#[^\n]*|{_OPERATOR}|{_WORD}|\S", re.DOTALL)
-_SEPARATORS = ("&&", "||", ";", "|", "&", "\n")
-_REDIRECTION = re.compile(r"\d?[<>]|&>")
-_NEEDS_A_SHELL = re.compile(r"""^(?:[()'"\\]$|<<)|\$\(|`""")
+_NEEDS_A_SHELL = re.compile(r"""^(?:[()'"\\]|\|\|)$|^<<|\$\(|`""")
 _GIT_ROOT = re.compile(r"\$\(git rev-parse --show-toplevel(?: 2> ?/dev/null)?(?: \|\| (?:pwd|echo \.))?\)")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-[^{}]*)?\})")
 _PLACEHOLDER = re.compile(r"\$\{(\w+_(?:DIR|ROOT))\}")
 _UNKNOWN_WORD = re.compile(r"[$*?{%]|^~|^$")
 _ASSIGNMENT = re.compile(r"(?!PATH=|HOME=)\w+=")
 _WRAPPERS = ("exec", "env", "/usr/bin/env", "nohup", "time")
-_TESTS_AND_OPTIONS = ("[", "[[", "test", "set", "exit", ":")
-# After one of these, it takes a shell to tell what runs, or where it is looked for.
-_CONTROL_WORDS = """
-    ! . { alias builtin case command declare eval export for function getopts hash if let local mapfile pushd read
-    readarray readonly return shift shopt source trap type typeset ulimit umask unset until wait which while
+_SHELL_WORDS = """
+    ! . : [ [[ { alias builtin case cd command declare echo eval exit export false for function getopts hash if kill let
+    local mapfile printf pushd pwd read readarray readonly return set shift shopt source test trap true type typeset
+    ulimit umask unset until wait while
 """.split()
-_DOES_NOTHING = ("true", ":", "exit", "echo", "printf")
-_TAKES_A_FILE = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl|cat")
+_TAKES_A_FILE = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl")
 _PYTHON_RUNNER = r"(uv|poetry|pipenv|pdm) run( python3?)?"
 _JAVASCRIPT_RUNNER = r"((npx|bunx|pnpm|pnpm exec) )?(tsx|ts-node)|(bun|deno)( run)?"
 _RUNNERS = re.compile(f"{_PYTHON_RUNNER}|{_JAVASCRIPT_RUNNER}")
@@ -49,22 +41,15 @@ _SCRIPT_NAME = re.compile(r"\.(py|[cm]?[jt]s|sh)$")
 _FLAG_WITHOUT_VALUE = re.compile(r"-[uBxqyA]|-eu?|--(script|quiet|yes|frozen|no-(project|sync|warnings)|allow-\w+)")
 _TAKES_CODE_AFTER_E = ("node", "ruby", "perl", "bun", "tsx", "ts-node", "npx")
 
-_PIPE_OR_STDOUT_REDIRECT = re.compile(r"(?<![|2])[|>](?!\|)")
-
 
 @dataclass(frozen=True)
 class Step:
-    """One simple command of the line."""
+    """The program that a hook starts first, and the script that it is given."""
 
     program: str
     script: str | None
     folder: Path
     """Where it runs."""
-    is_anchored: bool = False
-    """Whether a `cd` has made `folder` independent of where the agent is."""
-    is_required: bool = True
-    """False after a test, and before a fallback: the author expects that it can be absent."""
-    hides_failure: bool = False
 
     def named_paths(self) -> list[str]:
         """The script, and the program unless it is looked up on PATH."""
@@ -72,62 +57,27 @@ class Step:
         return [*paths, self.program] if "/" in self.program else paths
 
 
-def shell_steps(command: str, variables: Mapping[str, str]) -> list[Step]:
-    """`variables` has `PWD`, the folder that the command starts in, and may have `GIT_ROOT`."""
-    steps: list[Step] = []
-    folder, is_anchored, is_required = Path(variables["PWD"]), False, True
-    commands = list(_simple_commands(_GIT_ROOT.sub("${GIT_ROOT}", command)))
-    for index, (tokens, separator) in enumerate(commands):
-        known = {**variables, "PWD": str(folder)}
-        words = list(dropwhile(_is_prefix, (_expand(token, known) for token in tokens)))
-        if not words:
-            continue
-        if words[0] == "cd":
-            if len(words) == 1 or _UNKNOWN_WORD.search(words[1]) or words[1].startswith("-"):
-                break
-            folder /= words[1]
-            is_anchored |= os.path.isabs(words[1])
-            is_required &= separator != "||"
-        elif words[0] in _TESTS_AND_OPTIONS:
-            is_required &= words[0] == "set"
-        elif step := _step(words, folder):
-            steps.append(replace(step, is_anchored=is_anchored, is_required=is_required))
-            if separator == "||" and is_required:
-                steps = _before_fallback(steps, commands[index + 1 :])
-            # An earlier command may test for a later one's files, or build them.
-            is_required &= separator == "|"
-        else:
-            break
-    return steps
+def _shell_step(command: str, variables: Mapping[str, str]) -> Step | None:
+    """Reads `[cd FOLDER &&] PROGRAM ARGUMENTS`. None if there is a fallback, or it takes a shell to tell what runs."""
+    tokens = _TOKEN.findall(_GIT_ROOT.sub("${GIT_ROOT}", command).replace("\\\n", " ").strip())
+    tokens = [token for token in tokens if not token.startswith("#")]
+    if any(map(_NEEDS_A_SHELL.search, tokens)):
+        return None
+    folder = Path(variables["PWD"])
+    if tokens[:1] == ["cd"] and tokens[2:3] == ["&&"]:
+        target = _expand(tokens[1], variables)
+        if _UNKNOWN_WORD.search(target) or target.startswith("-"):
+            return None
+        folder, tokens = folder / target, tokens[3:]
+    first_command = takewhile(lambda token: not re.fullmatch(_OPERATOR, token), tokens)
+    words = (_expand(token, {**variables, "PWD": str(folder)}) for token in first_command)
+    return _step(list(dropwhile(_is_prefix, words)), folder)
 
 
-def direct_steps(words: Sequence[str], variables: Mapping[str, str]) -> list[Step]:
+def _direct_step(words: Sequence[str], variables: Mapping[str, str]) -> Step | None:
     """For a hook with `args`. No shell runs, so only the agent's own placeholders are filled in."""
     filled = [_PLACEHOLDER.sub(lambda match: variables.get(match[1], match[0]), word) for word in words]
-    step = _step(filled, Path(variables["PWD"]))
-    return [step] if step else []
-
-
-def _simple_commands(command: str) -> Iterator[tuple[list[str], str]]:
-    """Each command's words up to its redirections, with the separator that follows it."""
-    tokens: list[str] = []
-    for token in [*_TOKEN.findall(command.replace("\\\n", " ")), ";"]:
-        if token.startswith("#"):
-            continue
-        if token in _SEPARATORS:
-            yield _before_redirection(tokens), token
-            tokens = []
-        elif _NEEDS_A_SHELL.search(token):
-            is_function_definition = token == "(" and len(tokens) == 1 and not tokens[0].endswith("$")
-            if not is_function_definition:
-                yield _before_redirection(tokens), ";"
-            return
-        else:
-            tokens.append(token)
-
-
-def _before_redirection(tokens: list[str]) -> list[str]:
-    return list(takewhile(lambda token: not _REDIRECTION.match(token), tokens))
+    return _step(filled, Path(variables["PWD"]))
 
 
 def _expand(token: str, variables: Mapping[str, str]) -> str:
@@ -141,8 +91,8 @@ def _is_prefix(word: str) -> bool:
 
 
 def _step(words: Sequence[str], folder: Path) -> Step | None:
-    program = words[0]
-    if program in _CONTROL_WORDS or _UNKNOWN_WORD.search(program) or "=" in program or program.startswith("-"):
+    program = words[0] if words else ""
+    if program in _SHELL_WORDS or _UNKNOWN_WORD.search(program) or "=" in program or program.startswith("-"):
         return None
     return Step(program, _script(words), folder)
 
@@ -164,14 +114,6 @@ def _script(words: Sequence[str]) -> str | None:
             return word if _RUNNERS.fullmatch(" ".join(before)) else None
         before.append(word)
     return None
-
-
-def _before_fallback(steps: list[Step], later: Sequence[tuple[list[str], str]]) -> list[Step]:
-    """`|| true` only hides a failure. Any other command after `||` stands in for the failed one."""
-    fallback = later[0][0][:1] if later else []
-    if fallback and fallback[0] in _DOES_NOTHING:
-        return [replace(step, hides_failure=True) for step in steps]
-    return [replace(step, is_required=False) for step in steps]
 
 
 @dataclass(frozen=True)
@@ -217,35 +159,11 @@ class Hook:
     def is_ours(self) -> bool:
         return self.setup_kind is not None or f"{LOCAL_FOLDER}/{START_RULES}" in self.command
 
-    @cached_property
-    def steps(self) -> list[Step]:
+    @property
+    def step(self) -> Step | None:
         if isinstance(self.entry.get("args"), list):
-            return direct_steps(shlex.split(self.command), self.variables)
-        return shell_steps(self.command, self.variables)
-
-    def code(self) -> str:
-        """The command, and the text of the script that it runs first."""
-        step = self._first_step()
-        if step is None or step.program == "cat":
-            return self.command
-        try:
-            text = read_text(step.folder / (step.script or step.program))
-        except (UserError, ValueError):
-            return self.command
-        return f"{self.command}\n{text or ''}"
-
-    def output(self) -> str:
-        """What it prints, if it is a plain `cat FILE` or `echo TEXT`."""
-        step = self._first_step()
-        with suppress(UserError, ValueError):
-            if step and step.program == "cat" and step.script and not _PIPE_OR_STDOUT_REDIRECT.search(self.command):
-                return (read_text(step.folder / step.script) or "").strip()
-            if self.command.startswith("echo ") and not re.search(r"[|>;$]", self.command):
-                return " ".join(shlex.split(self.command)[1:])
-        return ""
-
-    def _first_step(self) -> Step | None:
-        return self.steps[0] if self.steps else None
+            return _direct_step(shlex.split(self.command), self.variables)
+        return _shell_step(self.command, self.variables)
 
 
 def hooks_in(file: SettingsFile, variables: Mapping[str, str], section: str = "hooks") -> Iterator[Hook]:

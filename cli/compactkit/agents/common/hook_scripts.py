@@ -16,13 +16,9 @@ from compactkit.model.context import Context
 
 _HEAD_BYTES = 64 * 1024
 _BUILT_FOLDERS = frozenset(("dist", "build", "out", "target", "node_modules", ".venv", "venv"))
-_HOME_FOLDERS = ("Users", "home")
-_BUILT_INTO_SHELLS = ("echo", "printf", "true", "false", "pwd", "kill")
 _NAMES_HOME = re.compile(r"(^|\s)'?(~/|\$\{?HOME\b)")
 _SHELL = re.compile(r"(ba|z|da|k)?sh")
 _NOT_SHELL_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
-# With a carriage return after it, a shell no longer knows the keyword, the option or the number.
-_FATAL_CRLF = re.compile(r"(?m)^[ \t]*(fi|done|esac|\}|set -.*|exit \d+)\r$")
 
 
 def check_scripts(context: Context, hook: Hook, is_blocking: bool = False) -> Iterator[Finding]:
@@ -34,23 +30,18 @@ def check_scripts(context: Context, hook: Hook, is_blocking: bool = False) -> It
         fix = "Put the whole command line in command."
         yield error("hook-script-missing", message, fix, *hook.location, cause="~ or $HOME with args")
         return
-    for step in hook.steps:
-        if fault := _absent(context, hook, step) or _broken(context, hook, step):
-            yield _at_hook(fault, hook, step, is_blocking)
-            return
+    step = hook.step
+    if step and (fault := _absent(context, hook, step) or _broken(context, hook, step)):
+        yield _at_hook(fault, hook, is_blocking)
 
 
-def _at_hook(fault: Finding, hook: Hook, step: Step, is_blocking: bool) -> Finding:
+def _at_hook(fault: Finding, hook: Hook, blocks_agent: bool) -> Finding:
     """The functions below give only the reason. This makes it a finding about the hook."""
     message = f"This {hook.event} hook cannot run: {fault.message}."
-    blocks_agent = is_blocking and "||" not in hook.command
     severity = fault.severity
     if blocks_agent:
         message += " That blocks the agent each time."
         severity = "error"
-    elif step.hides_failure:
-        message += " Its command hides the failure."
-        severity = "warning"
     file, line = hook.location
     cause = fault.cause or fault.message
     return replace(
@@ -59,16 +50,13 @@ def _at_hook(fault: Finding, hook: Hook, step: Step, is_blocking: bool) -> Findi
 
 
 def _absent(context: Context, hook: Hook, step: Step) -> Finding | None:
-    reads_optional_file = step.program == "cat" and (step.hides_failure or "2>" in hook.command)
-    if not step.is_required or reads_optional_file:
-        return None
     for word in step.named_paths():
         path = step.folder / word
         node_adds_suffix = os.path.basename(step.program) == "node" and os.path.exists(f"{path}.js")
         if not os.path.exists(path) and not node_adds_suffix:
             return _missing_file(context, Path(os.path.normpath(path)))
     if "/" not in step.program:
-        return None if step.program in _BUILT_INTO_SHELLS else _not_on_path(context, hook, step.program)
+        return _not_on_path(context, hook, step.program)
     program = step.folder / step.program
     if os.path.isfile(program) and not os.access(program, os.X_OK):
         name = context.show(program)
@@ -82,8 +70,6 @@ def _missing_file(context: Context, path: Path) -> Finding:
     """The cause is the highest missing folder, since all the scripts in it come back with it."""
     name = context.show(path)
     missing = next((folder for folder in reversed(path.parents) if not os.path.exists(folder)), path)
-    if missing.parent == Path("/") and missing.name in _HOME_FOLDERS:
-        missing = Path(*path.parts[: len(missing.parts) + 1])
     cause = f"{context.show(missing)} does not exist"
     reason = cause if missing == path else f"{name} does not exist, nor does the folder {context.show(missing)}"
     fault = error("hook-script-missing", reason, "Correct the command, or remove the hook.", cause=cause, subject=name)
@@ -91,8 +77,6 @@ def _missing_file(context: Context, path: Path) -> Finding:
         return fault
     if missing.is_relative_to(context.root) and missing.name in _BUILT_FOLDERS:
         return replace(fault, severity="warning", fix="Build the project or install its dependencies.")
-    if missing.parent.name in _HOME_FOLDERS and not missing.is_relative_to(context.root):
-        return replace(fault, fix="The path is another machine's. Name the script from the repository's root.")
     return replace(fault, fix="Restore the folder, correct the command, or remove the hook.")
 
 
@@ -107,10 +91,11 @@ def _not_on_path(context: Context, hook: Hook, program: str) -> Finding | None:
 
 
 def _broken(context: Context, hook: Hook, step: Step) -> Finding | None:
-    """What is wrong inside a script that exists."""
+    """What is wrong with the #! line or the line ends of a script that exists."""
     if step.script is not None and _SHELL.fullmatch(os.path.basename(step.program)):
         path = step.folder / step.script
-        return _shell_line_ends(context, path, _head(path))
+        # Simple commands still work, with a carriage return added to their last word.
+        return replace(_crlf(context, path), severity="warning") if _has_only_crlf(_head(path)) else None
     path = step.folder / step.program
     text = _head(path) if "/" in step.program and os.access(path, os.X_OK) else ""
     if not text:
@@ -118,7 +103,7 @@ def _broken(context: Context, hook: Hook, step: Step) -> Finding | None:
     if text.startswith("#!"):
         return _bad_interpreter(context, hook, path, text)
     if path.suffix not in _NOT_SHELL_SUFFIXES:
-        return _shell_line_ends(context, path, text)
+        return None
     name = context.show(path)
     if text.startswith(f"{BOM}#!"):
         reason = f"{name} has a byte order mark before its #! line, so it is run as a shell script"
@@ -145,15 +130,11 @@ def _bad_interpreter(context: Context, hook: Hook, path: Path, text: str) -> Fin
         is_plain_name = re.fullmatch(r"\w[\w.+-]*", interpreter)
         if is_plain_name and (fault := _not_on_path(context, hook, interpreter)):
             return replace(fault, message=f"{fault.message}, and {name} needs it", cause=fault.message, subject=name)
-    return _shell_line_ends(context, path, text) if _SHELL.fullmatch(os.path.basename(interpreter)) else None
+    return None
 
 
-def _shell_line_ends(context: Context, path: Path, text: str) -> Finding | None:
-    """Simple commands may still work, with a carriage return added to their last word."""
-    if not re.search(r"(?m)^[^#\n]*\r$", text):
-        return None
-    fault = _crlf(context, path)
-    return fault if _FATAL_CRLF.search(text) else replace(fault, severity="warning")
+def _has_only_crlf(text: str) -> bool:
+    return text.count("\r\n") == text.count("\n") > 0
 
 
 def _crlf(context: Context, path: Path) -> Finding:

@@ -16,7 +16,6 @@ from compactkit.agents.common.hook_checks import (
     check_syntax,
     check_tool_matcher,
     javascript_search,
-    start_only,
     usual_files,
 )
 from compactkit.agents.common.hook_files import Hook, HookLog, HookRun, hook_variables, hooks_in
@@ -24,7 +23,7 @@ from compactkit.agents.common.hook_scripts import check_scripts
 from compactkit.agents.common.instructions import own_files
 from compactkit.agents.common.settings_files import location, read_frontmatter, read_json
 from compactkit.agents.copilot import settings
-from compactkit.agents.copilot.transcript import HOOK_TEXT_LIMIT, failed_hook
+from compactkit.agents.copilot.transcript import failed_hook
 from compactkit.agents.copilot.window import THRESHOLD
 from compactkit.core.errors import UserError
 from compactkit.core.jsonl import Row, mapping, string
@@ -43,12 +42,6 @@ _EVENTS = (
 )
 _LOGGED_EVENTS = {"userpromptsubmit": "userpromptsubmitted", "stop": "agentstop"}
 """The events that Claude Code's format names differently, apart from letter case."""
-
-
-def _exceeded_cap(hook: Hook, output: str) -> str | None:
-    if hook.event.lower() == "posttooluse" and len(output.encode()) > HOOK_TEXT_LIMIT:
-        return f"the limit of {HOOK_TEXT_LIMIT // 1024} KiB"
-    return None
 
 
 def _matches_whole(matcher: str, name: str) -> bool:
@@ -78,10 +71,8 @@ _CLAUDES_TOOL_RULES = ToolRules(
 _HOOK_RULES = HookRules(
     events=_EVENTS,
     suggested_fix="Put the text in .compactkit/rules.md, which is delivered after the next tool call or prompt.",
-    output_ignored=("preCompact", "PreCompact"),
     blocking=("preToolUse", "PreToolUse"),
     tools=(_OWN_TOOL_RULES, _CLAUDES_TOOL_RULES),
-    exceeded_cap=_exceeded_cap,
 )
 
 
@@ -108,8 +99,6 @@ def hooks(context: CheckContext) -> Iterator[Finding]:
         if hook.matcher == "*" and hook.event in _OWN_TOOL_RULES.events:
             message = f'The matcher "*" never matches on {hook.event}, so this hook never runs.'
             yield error("hook-matcher", message, "Remove the key, to match every tool.", *hook.location)
-        if not hook.is_ours:
-            yield from _delivery(hook)
 
 
 def stray_hooks(context: CheckContext) -> Iterator[Finding]:
@@ -175,21 +164,6 @@ CHECKS: tuple[Check, ...] = (trust, hooks, stray_hooks, claudes_hooks, threshold
 
 def all_hooks(context: Context) -> list[Hook]:
     return _hooks(context, _files(context) + _claudes_files(context))
-
-
-def _delivery(hook: Hook) -> Iterator[Finding]:
-    code = hook.code()
-    event = hook.event.lower()
-    if event != "pretooluse" and "hookSpecificOutput" in code and code.count("additionalContext") == 1:
-        message = f"This {hook.event} hook returns hookSpecificOutput.additionalContext, which Copilot CLI ignores."
-        yield warning("hook-unheard", message, "Return additionalContext at the top level.", *hook.location)
-    elif event == "sessionstart" and "additionalContext" in code:
-        yield start_only(hook, _HOOK_RULES.suggested_fix)
-    elif event == "userpromptsubmitted" and "additionalContext" in code:
-        message = (
-            "Of several userPromptSubmitted hooks only the last that prints counts, so this can replace the brief."
-        )
-        yield warning("hook-rival", message, "Move its text to a sessionStart or postToolUse hook.", *hook.location)
 
 
 def _files(context: Context) -> list[SettingsFile]:

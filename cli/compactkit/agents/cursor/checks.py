@@ -10,7 +10,6 @@ from compactkit.agents.common.hook_checks import (
     check_stray_hooks,
     check_syntax,
     javascript_search,
-    start_only,
     usual_files,
 )
 from compactkit.agents.common.hook_files import hook_variables, hooks_in
@@ -25,7 +24,6 @@ _TOOL_RULES = ToolRules(
 _HOOK_RULES = HookRules(
     events=("sessionStart", "preCompact", "postToolUse", "postToolUseFailure", "beforeSubmitPrompt"),
     suggested_fix="Put the text in .compactkit/rules.md, or in a rule with alwaysApply: true.",
-    no_context=("preCompact",),
     tools=(_TOOL_RULES,),
 )
 
@@ -42,9 +40,6 @@ def hooks(context: CheckContext) -> Iterator[Finding]:
         yield from check_hooks(context, declared, _HOOK_RULES)
         candidates = usual_files(file.path.parent)
         yield from check_stray_hooks(context, candidates, [file.path], declared, context.show(file.path))
-        for hook in declared:
-            if hook.event == "sessionStart" and "additional_context" in hook.code():
-                yield start_only(hook, _HOOK_RULES.suggested_fix)
 
 
 def rules(context: CheckContext) -> Iterator[Finding]:

@@ -33,8 +33,6 @@ _TOOL_RULES = ToolRules(
 _HOOK_RULES = HookRules(
     events=("SessionStart", "PreCompress", "BeforeModel", "BeforeAgent"),
     suggested_fix="Put the text in .compactkit/rules.md, which is added to each request after a compression.",
-    output_ignored=("PreCompress",),
-    no_context=("BeforeModel",),
     blocking=("BeforeModel", "BeforeAgent"),
     matchers={"SessionStart": ("startup", "resume", "clear"), "PreCompress": ("auto", "manual")},
     tools=(_TOOL_RULES,),
@@ -109,7 +107,7 @@ def hooks(context: CheckContext) -> Iterator[Finding]:
             message = "compactkit's hook is listed in hooksConfig.disabled."
             yield error("hooks-disabled", message, "Remove it from that list.", *hook.location)
         elif not hook.is_ours:
-            yield from _delivery(hook)
+            yield from _short_timeout(hook)
 
 
 def other_hooks(context: CheckContext) -> Iterator[Finding]:
@@ -152,16 +150,12 @@ def subagents(context: CheckContext) -> Iterator[Finding]:
 CHECKS: tuple[Check, ...] = (files, threshold, hooks, other_hooks, rules, subagents, release)
 
 
-def _delivery(hook: Hook) -> Iterator[Finding]:
+def _short_timeout(hook: Hook) -> Iterator[Finding]:
     timeout = hook.entry.get("timeout")
-    code = hook.code()
     if isinstance(timeout, int | float) and 0 < timeout < _SHORTEST_TIMEOUT_MS:
         message = f"This {hook.event} hook has a timeout of {timeout}, and the unit is milliseconds."
         fix = f"Write {timeout * 1000:.0f} for {timeout} seconds."
         yield warning("hook-timeout", message, fix, *hook.location, cause="a timeout in seconds")
-    if hook.event == "SessionStart" and "additionalContext" in code:
-        message = "What this hook says is not said again after a compression, and in a headless run a resume drops it."
-        yield warning("hook-start-only", message, _HOOK_RULES.suggested_fix, *hook.location)
 
 
 HOOK_LOG = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compactkit.agents.common.checks import Check, CheckContext, Finding, error, info, warning
-from compactkit.agents.common.hook_checks import check_syntax, start_only
+from compactkit.agents.common.hook_checks import check_syntax
 from compactkit.agents.common.hook_files import hook_variables, hooks_in
 from compactkit.agents.common.hook_scripts import check_scripts
 from compactkit.agents.common.settings_files import location, read_json
@@ -51,8 +51,6 @@ def handlers(context: CheckContext) -> Iterator[Finding]:
             if hook.is_ours or any(key in hook.entry for key in _OVERRIDES):
                 continue
             yield from check_scripts(context, hook)
-            if hook.event.lower() == "sessionstart" and "additionalContext" in hook.code():
-                yield start_only(hook, "Put the text in .compactkit/rules.md.")
 
 
 def log_level(context: CheckContext) -> Iterator[Finding]:

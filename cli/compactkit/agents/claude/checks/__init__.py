@@ -212,7 +212,7 @@ def scoped_rules(context: CheckContext) -> Iterator[Finding]:
             names = context.show_some(lost, _MAX_NAMES_SHOWN)
             message = f"{kind} are gone after a compaction, until the agent reads {trigger}: {names}."
             fix = "Move what must last to .compactkit/rules.md, or list the files under include: in the config."
-            yield warning("rules-not-restored", message, fix, lost[0])
+            yield info("rules-not-restored", message, fix, lost[0])
 
 
 def _claude_files(context: Context) -> list[Path]:

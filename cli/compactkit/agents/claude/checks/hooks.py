@@ -1,13 +1,12 @@
-"""Hooks that never run, whose text never reaches the model, or that the log shows to have failed."""
+"""Hooks that never run, that run twice, or that the log shows to have failed."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from compactkit.agents.claude import settings
 from compactkit.agents.claude.install import ONLY_IN_SUBFOLDERS
-from compactkit.agents.claude.parts import CAP, PART_SCRIPT
+from compactkit.agents.claude.parts import PART_SCRIPT
 from compactkit.agents.claude.settings import load, unread, user_folder
 from compactkit.agents.claude.threshold.settings import hook_errors
 from compactkit.agents.claude.transcript.compactions import failed_hook
@@ -19,13 +18,11 @@ from compactkit.agents.common.hook_checks import (
     check_hooks,
     check_stray_hooks,
     javascript_search,
-    start_only,
     usual_files,
 )
 from compactkit.agents.common.hook_files import Hook, HookRun, hook_variables, hooks_in
 from compactkit.agents.common.settings_files import location, read_json
 from compactkit.core.jsonl import Row, mapping, mappings, string
-from compactkit.core.replies import utf16_units
 from compactkit.core.settings import SettingsFile
 from compactkit.model.context import Context
 
@@ -37,9 +34,7 @@ _TOOLS = """
 """.split()
 
 COMPACTION_EVENTS = ("SessionStart", "PreCompact", "PostCompact")
-_BLOCKS = re.compile(r"\bexit[ (]2\b|decision\W+block")
 _PLUGIN_VARIABLE = re.compile(r"\$\{CLAUDE_PLUGIN_(ROOT|DATA)\}")
-_PRINTS_TO_STDERR = re.compile(r"^(echo|printf|cat)\b[^;&|]*>&2\s*$")
 
 FAILURE_MARKS = (b"hook_non_blocking_error", b"hook_cancelled")
 
@@ -74,17 +69,9 @@ def _names(matcher: str) -> list[str]:
     return [name.strip() for name in re.split(r"[|,]", matcher)]
 
 
-def _exceeded_cap(hook: Hook, output: str) -> str | None:
-    if hook.event in ("SessionStart", "PreCompact") and utf16_units(output) > CAP:
-        return f"the limit of {CAP:,} characters, so most of it is lost"
-    return None
-
-
 _HOOK_RULES = HookRules(
     events=COMPACTION_EVENTS,
     suggested_fix='Print it from a SessionStart hook with the matcher "compact".',
-    output_ignored=("PostCompact",),
-    no_context=("PreCompact",),
     matchers={
         "SessionStart": ("compact", "startup", "resume", "clear", "fork"),
         "PreCompact": ("auto", "manual"),
@@ -92,7 +79,6 @@ _HOOK_RULES = HookRules(
     },
     matches=matches,
     tools=(TOOL_RULES,),
-    exceeded_cap=_exceeded_cap,
 )
 
 
@@ -110,8 +96,6 @@ def handlers(context: CheckContext) -> Iterator[Finding]:
     for hook in hooks:
         yield from whole_servers(hook)
         yield from _plugin_variable(hook)
-        if not hook.is_ours and hook.event in COMPACTION_EVENTS:
-            yield from _delivery(hook)
 
 
 def stray_hooks(context: CheckContext) -> Iterator[Finding]:
@@ -171,35 +155,6 @@ def _plugin_variable(hook: Hook) -> Iterator[Finding]:
         message = f"Claude Code refuses to run this {hook.event} hook: only a plugin's hooks have {variable[0]}."
         fix = 'Name the script from "$CLAUDE_PROJECT_DIR", or install the plugin and remove this hook.'
         yield error("hook-script-missing", message, fix, *hook.location, cause=f"{variable[0]} outside a plugin")
-
-
-def _delivery(hook: Hook) -> Iterator[Finding]:
-    code = hook.code()
-    if hook.event == "PreCompact" and _BLOCKS.search(code):
-        message = "This PreCompact hook can block compaction. An automatic one is then silently skipped."
-        yield warning("hook-blocks", message, "Let it exit 0.", *hook.location)
-    is_json = "additionalContext" in code or re.fullmatch(r"(?s)\{.*\}", hook.output())
-    if hook.event == "SessionStart" and is_json and "hookEventName" not in code + hook.output():
-        message = "This hook's JSON has no hookEventName, so its text is dropped."
-        fix = 'Print plain text, or put additionalContext in "hookSpecificOutput", with "hookEventName".'
-        yield warning("hook-unheard", message, fix, *hook.location)
-    if _after_compaction(hook):
-        yield from _delivery_after_compaction(hook)
-    elif hook.event == "SessionStart" and matches(hook.matcher or "", "startup"):
-        yield start_only(hook, "Add |compact to its matcher.")
-
-
-def _delivery_after_compaction(hook: Hook) -> Iterator[Finding]:
-    if hook.entry.get("async") is True:
-        message = "This hook is async, so its text misses the first request after a compaction."
-        yield warning("hook-late", message, 'Remove "async".', *hook.location)
-    if _PRINTS_TO_STDERR.search(hook.command):
-        message = "This hook prints to stderr, which the model never sees."
-        yield warning("hook-unheard", message, "Remove >&2.", *hook.location)
-    paths = [path for step in hook.steps if not step.is_anchored for path in step.named_paths()]
-    if not all(Path(path).is_absolute() for path in paths):
-        message = "This hook names a file by a relative path, so it fails once the agent has changed folder."
-        yield warning("hook-relative-path", message, 'Start the path with "$CLAUDE_PROJECT_DIR"/.', *hook.location)
 
 
 def _after_compaction(hook: Hook) -> bool:
