@@ -24,7 +24,7 @@ IDS = """
     include-missing include-over-budget instant-withheld launcher-alone log-withheld model-unknown module-broken
     module-edited module-forbidden module-release module-unread no-threshold not-checked not-set-up
     removed-hook-failed rules-cut rules-invalid rules-not-restored rules-over-budget rules-switched-off rules-twice
-    served-by settings-fatal settings-unread settings-void setup-incomplete
+    served-by settings-fatal settings-unread settings-void setup-incomplete shell-prints
     sparse-checkout subagent-hook subagent-not-loaded
     subagent-window-above subagent-window-invalid subagent-window-release subagent-window-spelling
     subagent-window-unused subagent-without-rules threshold-not-a-fraction tmux-missing tmux-stale tokens untrusted

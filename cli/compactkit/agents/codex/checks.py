@@ -21,6 +21,7 @@ from compactkit.agents.common.hook_checks import (
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
 from compactkit.agents.common.install import is_windows
 from compactkit.agents.common.settings_files import location, read_json, read_toml
+from compactkit.agents.common.shell_startup import check_shell_is_quiet
 from compactkit.core.settings import SettingsFile
 from compactkit.model.context import Context
 
@@ -144,7 +145,7 @@ def subagents(context: CheckContext) -> Iterator[Finding]:
                     yield warning("subagent-window-unused", message, "Remove it.", *location(file, key))
 
 
-CHECKS: tuple[Check, ...] = (config, hooks, stray_hooks, worktree, trust, rules, subagents)
+CHECKS: tuple[Check, ...] = (config, hooks, stray_hooks, worktree, trust, rules, subagents, check_shell_is_quiet)
 
 
 def _files(context: Context) -> list[SettingsFile]:

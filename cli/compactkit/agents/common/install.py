@@ -79,6 +79,14 @@ def is_windows(context: Context) -> bool:
     return platform.IS_WINDOWS or context.env.get("OS") == "Windows_NT"
 
 
+def quiet_bash() -> dict[str, str]:
+    """Variables that keep a hook's bash from reading a start-up file, whose output would spoil the reply.
+
+    It reads $BASH_ENV, or else ~/.bashrc if it is the outermost shell and its input is a socket, as under Node.
+    """
+    return {"BASH_ENV": "", "SHLVL": "1"}
+
+
 def is_in_use(agent: Agent, context: Context, installed_counts: bool = True) -> bool:
     if agent.install and any((context.root / path).exists() for path in agent.install.DETECT_PATHS):
         return True

@@ -16,6 +16,7 @@ from compactkit.agents.common.install import (
     command_from_below,
     personal_command,
     pins_script,
+    quiet_bash,
     windows_command,
     windows_command_at_root,
 )
@@ -70,7 +71,7 @@ def handler(setup: Setup, script: str, event: str) -> dict[str, object]:
 
 def _cli_handler(setup: Setup, script: str, event: str) -> dict[str, object]:
     """1.0.102 runs a repository's hooks at its root, so the team's commands need not look for it."""
-    entry = handler(setup, script, event)
+    entry = handler(setup, script, event) | {"env": quiet_bash()}
     if setup.kind == "team":
         entry.update(bash=command(script, event), powershell=windows_command_at_root(script, event))
     return entry

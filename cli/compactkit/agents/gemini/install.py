@@ -14,6 +14,7 @@ from compactkit.agents.common.install import (
     one_window_only,
     personal_command,
     personal_hook_command,
+    quiet_bash,
     windows_command,
 )
 from compactkit.agents.common.instructions import distinct, present, with_imports
@@ -57,7 +58,7 @@ def personal_entries(context: Context) -> list[Entry]:
 
 
 def _hook_item(path: Path, line: str, why: str) -> Entry:
-    hook = {"type": "command", "command": line, "timeout": TIMEOUT_SECONDS * 1000}
+    hook = {"type": "command", "command": line, "timeout": TIMEOUT_SECONDS * 1000, "env": quiet_bash()}
     # Without `sequential`, our edit of the request would replace that of the user's own hook.
     # Coming first lets that hook redact the brief too.
     group = {"sequential": True, "hooks": [hook]}
