@@ -21,9 +21,18 @@ _MAX_OTHER_PLACES = 4
 _WRAPPER = textwrap.TextWrapper(
     width=100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
 )
+_LIMITS = """
+Each finding's id follows its severity. To silence one, list the id in a config.yaml, as in `ignore: [rules-cut]`.
+
+No hook is run, and what a script prints is not judged. Of a hook's command, only the first program and its script are
+looked up, and not on Windows. Failed hooks are sought in this repository's 20 newest sessions. Fixtures, examples and
+vendored folders are skipped. Policies from an organisation's server are not seen. `compactkit verify` runs the agent.
+
+--fix never deletes a comment, turns a switch on, grants trust, or edits outside the repository and your home folder.
+"""
 
 
-@click.command()
+@click.command(epilog=_LIMITS)
 @click.option("--fix", is_flag=True, help="Fix what is safe to fix, and show the diff.")
 @click.option(
     "--agent",

@@ -111,7 +111,10 @@ def _room(context: Context, agent: Agent, explanation: Explanation, trigger: int
     if free >= MIN_FREE_TOKENS:
         return
     size = f"took {measured:,} in the latest session" if measured > estimate else f"takes about {round(estimate, -3):,}"
-    message = f"It compacts at {trigger:,} tokens, and the first request after a compaction {size}. It may loop."
+    message = (
+        f"It compacts at {trigger:,} tokens, and the first request after a compaction {size}. "
+        f"With under {MIN_FREE_TOKENS:,} between them, it may loop."
+    )
     fix = "Raise the window, or shorten the instruction files (`compactkit doctor --tokens`)."
     source = explanation.source
     yield (warning if free > 0 else error)("window-tight", message, fix, source.file, source.line)

@@ -102,7 +102,10 @@ def _streaks(runs: list[HookRun]) -> list[_Streak]:
 def _failing(streak: _Streak, hooks: list[Hook]) -> Finding:
     commands = _safe(" or ".join(dict.fromkeys(f"`{hook.command}`" for hook in hooks)))
     message = f"The {streak.last_run.event} hook {commands} {_describe(streak)}"
-    fix = "Correct or remove the hook. This finding goes away when the hook has run without failing."
+    fix = (
+        "Correct or remove the hook. This finding goes away when the hook has run without failing. "
+        "Read it before you share it: only secrets of a known shape are masked."
+    )
     return warning("hook-failed", message, fix, *hooks[0].location, cause=f"{commands} fails")
 
 

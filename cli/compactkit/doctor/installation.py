@@ -153,7 +153,7 @@ def drift(context: Context, setups: Setups, agents: Sequence[Agent]) -> Iterator
             yield error("rules-invalid", f"The rules are invalid: {fault.cause}.", fault.fix, fault.file, fault.line)
             continue
         for path in plan.unwritable:
-            message = "This file is read-only, and its entries do not match the config."
+            message = "This file is read-only, and its entries do not match the config, so the brief may not arrive."
             fix = f"`{scope.command('sync')}` prints what to declare in it."
             yield warning("setup-incomplete", message, fix, path)
         if paths := [change.path for change in plan.changes]:
