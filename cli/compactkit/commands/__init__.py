@@ -75,8 +75,8 @@ def cli() -> None:
     the state of the work. Start with `compactkit init` in your repository. `compactkit COMMAND --help` explains each
     command.
 
-    Every command exits with 0 if all is well, 1 for a failure, and 2 for wrong usage. A failure's cause and fix go to
-    standard error.
+    A command exits with 0 if all is well, 1 for a failure, and 2 for wrong usage, unless its help says otherwise. A
+    failure's cause and fix go to standard error.
 
     JSON Schemas describe the config and each command's --json. They are in the source's templates folder, which is
     installed as compactkit/_data/templates.

@@ -33,24 +33,38 @@ vendored folders are skipped. Policies from an organisation's server are not see
 
 
 @click.command(epilog=_LIMITS)
-@click.option("--fix", is_flag=True, help="Fix what is safe to fix, and show the diff.")
+@click.option(
+    "--fix",
+    is_flag=True,
+    help="Correct the faults that have only one fix, such as a window in quotes or a missed `sync`, and show the diff.",
+)
 @click.option(
     "--agent",
     "names",
     type=agent_choice("checks", "window", "install"),
     multiple=True,
-    help="Default: those in use here.",
+    help="Examine only this agent. Repeatable. Default: those that a setup serves or that are in use here. With "
+    "none, the installed ones, whose faults in your own settings are then only notes.",
 )
 @click.option(
-    "--tokens", is_flag=True, help="Count the tokens of the rules files. The first use downloads a vocabulary."
+    "--tokens", is_flag=True, help="Count the tokens of each rules file. The first use downloads a vocabulary."
 )
-@click.option("-L", "socket", metavar="SOCKET", help="The tmux server to ask, as in `tmux -L`.")
+@click.option(
+    "-L",
+    "socket",
+    metavar="SOCKET",
+    help="The tmux server to ask, as in `tmux -L`. Default: the one that a plain `tmux` would reach.",
+)
 @click.option("-v", "--verbose", is_flag=True, help="Also show notes that call for no action.")
 @json_option
 def doctor(fix: bool, names: tuple[str, ...], tokens: bool, socket: str | None, verbose: bool, as_json: bool) -> None:
     """Find windows, hooks, rules files, subagents and tmux settings that silently do nothing.
 
-    Exits 1 if there is an error. The output is safe to paste into a bug report.
+    It examines your own hooks and settings as well as compactkit's. The exit status is 1 if there is an error, and 0
+    for warnings alone.
+
+    The output is meant for pasting into a bug report. A hook that failed is shown with its command and error, masked by
+    pattern, so read such a finding first.
     """
     context = Context.here()
     used = [agent_named(name) for name in dict.fromkeys(names)] or agents_in_use(context)
