@@ -204,6 +204,8 @@ def test_a_way_of_working_is_found_inside_different_requests_and_the_most_repeat
             ["Use a shadow branch.", "Which shadow branch?"],
         ),
         (["make sure it works", "I want you to fix the login", "It should build now."],) * 2,
+        (["Fix the cart and open a draft PR"], ["open draft PR"], ["ok, open a draft PR with the export"]),
+        (["Run a review with the security persona."], ["Then run a review as the security persona"]),
         (["Use a feature branch."], ["Don't use a feature branch."]),
         (["Always vendor the fonts."], ["Always vendor the fonts."], ["Never vendor the fonts."]),
     ],
@@ -293,22 +295,12 @@ def test_sessions_that_begin_differently_are_no_copies_though_their_times_are_eq
 
 
 @pytest.mark.parametrize(
-    "rule",
-    [
-        "Prices are in cents.",
-        "British spelling everywhere.",
-        "The vendor folder belongs to another team.",
-        "Please write docstrings for public functions.",
-        "Los precios van en céntimos.",
-    ],
-)
-def test_a_rule_without_a_cue_word_is_proposed_once_it_is_repeated_word_for_word(rule):
-    assert in_sessions([f"Fix the cart. {rule}"], ["Fix the export.", rule]) == [rule]
-
-
-@pytest.mark.parametrize(
     "said",
     [
+        "Commit and push all changes",
+        "address pr feedback and failing pr checks if any",
+        "got merge conflicts from parent branch",
+        "Haz commit y sube los cambios.",
         "Refactor the checkout page layout.",
         "Commit and push the staged changes.",
         "The nightly export job is broken.",

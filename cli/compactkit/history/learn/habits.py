@@ -1,7 +1,8 @@
 """Ways of working that the user asks for again and again, each time inside a different request.
 
 "Create a feature branch and fix the export" and "build it on a feature branch" share no sentence, and neither has a
-word such as "always". They share a phrase that the user hardly uses except in orders. This reads English only.
+word such as "always". They share a phrase that the user hardly uses except in orders. It is a habit only if the user
+has also worded it as an instruction, as in "use a feature branch": a job comes again too. This reads English only.
 """
 
 import re
@@ -55,10 +56,7 @@ _ROUTINE = frozenset(
 """Names of everyday things, which say what to work on and not how."""
 _NUMBERED = frozenset(terms("option step phase item task part point issue pr round line number version"))
 _JOINING_WORDS = ("of", "in")
-_MANNER = re.compile(r"^(?:use|follow|ensure|keep)\b|\b(?:with|using|in|as|before|after|every|each|only|first)\b", re.I)
 _MANY = 3
-_LONGEST_RETYPED = 80
-"""A longer message that comes again word for word was sent by a program."""
 _LEAST_WORD_SHARE = 0.25
 """A word that fewer of the orders have makes a wording worse."""
 _LEAST_ORDER_SHARE = 0.6
@@ -76,10 +74,6 @@ def clauses(sentence: str) -> Iterator[str]:
         clause = _LEAD_IN.sub("", part.strip(" ,."), count=1)
         if clause := _POLITE_END.sub("", clause, count=1):
             yield clause
-
-
-def is_order(clause: str) -> bool:
-    return bool(_ORDER.match(clause))
 
 
 def find(sentences: list[Utterance]) -> dict[Phrase, list[Utterance]]:
@@ -120,7 +114,7 @@ def _orders_by_phrase(sentences: list[Utterance]) -> dict[Phrase, list[Utterance
         for clause in clauses(sentence.text):
             found = phrases(clause)
             mentions.update(found)
-            if found and is_order(clause) and len(clause) <= _LONGEST_ORDER:
+            if found and _ORDER.match(clause) and len(clause) <= _LONGEST_ORDER:
                 order, denied = sentence.part(clause), instructions.denied(clause)
                 for phrase in found:
                     if denied.isdisjoint(phrase):  # "don't use a feature branch" is no sign of the habit
@@ -134,25 +128,26 @@ def _orders_by_phrase(sentences: list[Utterance]) -> dict[Phrase, list[Utterance
 
 def _is_habit(orders: list[Utterance]) -> bool:
     on_how_to_work = [order for order in orders if _is_on_how_to_work(order.text)]
-    if count_sessions(on_how_to_work) < 2 or all(_ONE_JOB.search(order.text) for order in on_how_to_work):
-        return False
     is_reworded = len({order.whole for order in orders}) > 1
-    if any(_MANNER.search(order.text) for order in on_how_to_work):
-        return is_reworded or len(orders[0].whole) <= _LONGEST_RETYPED
-    # "Update the release notes" is a job, and twice is too few times to call it more.
-    return is_reworded and len({order.text for order in on_how_to_work}) >= _MANY
+    has_a_rule = any(_stands_alone(order.text) for order in on_how_to_work)
+    return is_reworded and has_a_rule and count_sessions(on_how_to_work) > 1
 
 
 def _is_on_how_to_work(order: str) -> bool:
     return order.lower().startswith(("use ", "follow ")) or not _WAYS_OF_WORKING.isdisjoint(terms(order))
 
 
+def _stands_alone(order: str) -> bool:
+    """Whether it can serve as a rule just as it is."""
+    return instructions.is_instruction(order) and not _ONE_JOB.search(order)
+
+
 def best_wording(orders: list[str]) -> str:
     """One that stands alone and sounds like a rule, with the most of what the others say and the least else."""
     counts = Counter(word for order in orders for word in set(terms(order)))
 
-    def merit(order: str) -> tuple[bool, int, float]:
+    def merit(order: str) -> tuple[bool, float]:
         shares = (counts[word] / len(orders) - _LEAST_WORD_SHARE if counts[word] > 1 else -1 for word in terms(order))
-        return not _ONE_JOB.search(order), instructions.lasting_strength(order), sum(shares)
+        return _stands_alone(order), sum(shares)
 
     return max(reversed(orders), key=merit)
