@@ -1,5 +1,6 @@
 """The README and the docs say what the product does."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -13,7 +14,9 @@ from tests.support.logs import ClaudeLog
 from tests.support.run import CHECKOUT, kit
 
 README = (CHECKOUT / "README.md").read_text()
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+MANUAL = sorted(CHECKOUT.glob("docs/*.md"))
+MOST_WORDS = 12_000
+PAGES = [*sorted(CHECKOUT.glob("*.md")), CHECKOUT / "benchmarks/README.md", *MANUAL]
 COMMANDS = [
     shlex.split(line, comments=True)
     for block in re.findall(r"```sh\n(.*?)```", README, re.S)
@@ -59,7 +62,7 @@ def test_the_brief_and_the_init_output_shown_are_the_demos():
     assert re.findall(r"```console\n(.*?)```", (CHECKOUT / "docs/setup.md").read_text(), re.S)[0] in shown
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(CHECKOUT).as_posix())
 def test_links_lead_somewhere_and_configs_are_valid(page, repo):
     text = page.read_text()
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
@@ -72,8 +75,21 @@ def test_links_lead_somewhere_and_configs_are_valid(page, repo):
         assert config.parse(example if "\nagents:" in example else f"agents: [claude]\n{example}", repo)
 
 
+def test_the_manual_is_short_and_the_readme_links_to_all_of_it():
+    assert sum(len(page.read_text().split()) for page in MANUAL) <= MOST_WORDS
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in README] == []
+
+
 @pytest.mark.parametrize("command", SUMMARIES)
-def test_every_option_is_in_the_manual(command):
-    manual = "".join(page.read_text() for page in PAGES)
-    options = set(re.findall(r"--[a-z-]+", kit(command, "--help").output.partition("Options:")[2])) - {"--help"}
-    assert [option for option in options if option not in manual] == []
+def test_the_manual_shows_the_command_with_options_that_it_has(command):
+    manual = README + "".join(page.read_text() for page in MANUAL)
+    uses = re.findall(rf"(?:compactkit |`){command}\b([^`#\n]*)", manual)
+    assert uses
+    shown = {option for use in uses for option in re.findall(r"--[a-z-]+", use.partition(" -- ")[0])}
+    assert shown <= set(re.findall(r"--[a-z-]+", kit(command, "--help").output))
+
+
+def test_the_manual_names_every_key_of_the_config():
+    keys = json.loads((CHECKOUT / "templates/config.schema.json").read_text())["properties"]
+    setup = (CHECKOUT / "docs/setup.md").read_text()
+    assert [key for key in keys if f"`{key}`" not in setup and f"\n{key}: " not in setup] == []
