@@ -14,11 +14,11 @@ def files(context: CheckContext) -> Iterator[Finding]:
             yield error(
                 "settings-void", f"pi ignores this whole file: {fault.cause}.", fault.fix, file.path, fault.line
             )
-        for key in ("reserveTokens", "keepRecentTokens"):
-            value = file.get("compaction", key)
-            if value is not None and not (type(value) is int and value >= 0):
-                message = f"pi fails when it checks whether to compact: compaction.{key} is not a whole number."
-                yield error("settings-fatal", message, "Write it as 20000.", *location(file, "compaction", key))
+        # A wrong reserveTokens is reported with the window.
+        keys = ("compaction", "keepRecentTokens")
+        if file.get(*keys) is not None and not settings.is_token_count(file.get(*keys)):
+            message = "pi fails when it checks whether to compact: compaction.keepRecentTokens is not a whole number."
+            yield error("settings-fatal", message, "Write it as 20000.", *location(file, *keys))
 
 
 def extension(context: CheckContext) -> Iterator[Finding]:

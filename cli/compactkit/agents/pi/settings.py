@@ -41,6 +41,11 @@ def load(context: Context, args: Sequence[str] = ()) -> SettingsStack:
     return stack
 
 
+def is_token_count(value: object) -> bool:
+    """JavaScript has one type of number, so 30000.0 and 3e4 are whole too."""
+    return isinstance(value, (int, float)) and not isinstance(value, bool) and value >= 0 and value % 1 == 0
+
+
 def our_extensions(folder: Path) -> list[Path]:
     """`folder` is the user's, or a project's `.pi`."""
     return sorted(folder.glob("extensions/compactkit*.js"))

@@ -4,9 +4,10 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from compactkit.agents.common.settings_files import overridden, read_json, source_in
+from compactkit.agents.common.settings_files import location, overridden, read_json, source_in
 from compactkit.agents.common.window import Explanation, IneffectiveSetting, Source, last_option
 from compactkit.agents.pi import settings
+from compactkit.core.errors import UserError
 from compactkit.core.jsonl import count, mapping, mappings, nested, string
 from compactkit.core.settings import SettingsStack
 from compactkit.model.context import Context
@@ -59,6 +60,7 @@ def explain(context: Context, model: str | None, args: Sequence[str], probe: boo
         asked=asked,
         off=off,
         overridden=ineffective,
+        notes=_ignored_files(context, stack),
         unknown=None if limit or asked else "it depends on the model's limit, so give --model PROVIDER/ID",
     )
 
@@ -76,10 +78,22 @@ def _our_setting(context: Context, stack: SettingsStack) -> tuple[object, Source
     return (file.get(*KEYS), source_in(file, *KEYS)) if file else None
 
 
+def _ignored_files(context: Context, stack: SettingsStack) -> list[str]:
+    return [
+        f"pi ignores all of {context.show(file.path)}: {file.error.cause}. {file.error.fix}"
+        for file in stack.read
+        if file.error
+    ]
+
+
 def _reserve(stack: SettingsStack, model: str) -> tuple[int, Source]:
     for keys in (("compaction", "modelOverrides", model, "reserveTokens"), _RESERVE):
-        if (file := stack.first_with(*keys)) and (tokens := count(file.get(*keys))) is not None:
-            return tokens, source_in(file, *keys)
+        if file := stack.first_with(*keys):
+            tokens = file.get(*keys)
+            if not settings.is_token_count(tokens):
+                cause = f"pi stops with an error, because {'.'.join(keys)} is not a whole number of 0 or more"
+                raise UserError(cause, f"Write it without quotes, as in {_DEFAULT_RESERVE}.", *location(file, *keys))
+            return int(tokens), source_in(file, *keys)
     return _DEFAULT_RESERVE, Source("model-default", f"the model's limit, less {_DEFAULT_RESERVE:,} tokens")
 
 
