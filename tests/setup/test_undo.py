@@ -162,7 +162,7 @@ def test_a_lost_receipt_does_not_strand_our_entries(repo, then):
 
 
 def hooks_in(text):
-    return set(re.findall(r'"(?:command|bash)": *(".*")', text))
+    return set(re.findall(r'"(?:command|bash)": *("(?:[^"\\]|\\.)*")', text))
 
 
 def trusted_by_codex(text):
@@ -187,6 +187,7 @@ def test_what_a_release_installed_opens_upgrades_and_uninstalls(repo, release):
             # These agents tie trust to a hook's command, so an upgrade must leave each as it was.
             for name in (FILES["codex"], FILES["gemini"]):
                 assert hooks_in(fixture["installed"][name]) <= hooks_in((repo / name).read_text())
+            assert (repo / FILES["gemini"]).read_text().count("gemini brief") == 1
             released = trusted_by_codex(fixture["installed"][FILES["codex"]])
             assert released.items() <= trusted_by_codex((repo / FILES["codex"]).read_bytes().decode()).items()
             assert "Never push to main." in kit("brief").stdout
