@@ -1,6 +1,7 @@
 import fcntl
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -66,6 +67,7 @@ def test_every_configured_agent_passes_and_nothing_is_left_behind(repo, home, re
         proof = proofs[agent.name]
         assert (proof["status"], proof["version"], proof["checks"]) == ("passed", agent.tested, ALL_HELD)
         assert RULE in proof["brief"]
+        assert proof["trigger"] == "auto"
     assert files_in(repo, home, tmp_path / "tmp") == before
 
 
@@ -184,12 +186,38 @@ def test_no_key_proxy_or_setting_of_the_user_reaches_the_agent(stand_in, tmp_pat
         monkeypatch.setenv(name, "belongs-to-the-user")
     stand_in(f"env > {tmp_path}/env")
 
-    assert "did not compact" in failure()["cause"]
+    kit("verify", status=3)
 
     seen = (tmp_path / "env").read_text()
     assert "ANTHROPIC_BASE_URL=http://127.0.0.1:" in seen
     assert "belongs-to-the-user" not in seen
     assert str(home) not in seen
+
+
+@pytest.mark.parametrize("script", ["exit 0", 'case "$*" in *--resume*) echo Prompt is too long; exit 1;; esac'])
+def test_an_agent_that_will_not_compact_neither_passes_nor_fails(stand_in, script):
+    stand_in(script)
+
+    report = kit_json("verify", status=3)
+
+    (proof,) = report["agents"]
+    assert (report["ok"], proof["status"], proof["checks"], proof["trigger"]) == (False, "inconclusive", {}, None)
+    assert "did not compact" in proof["cause"]
+    assert kit("verify", status=3).stdout.strip() == "Claude Code: could not check"
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("name", "switch"), [("claude", "DISABLE_AUTO_COMPACT=1"), ("copilot", "COPILOT_BACKGROUND_COMPACTION_THRESHOLD=2")]
+)
+def test_an_agent_that_does_not_compact_by_itself_is_told_to(repo, real_agents, tmp_path, monkeypatch, name, switch):
+    write(tmp_path / "bin" / name, f'#!/bin/sh\n{switch} exec {shutil.which(name)} "$@"\n').chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    kit("init", "--agent", name, "--rule", RULE)
+
+    (proof,) = kit_json("verify")["agents"]
+
+    assert (proof["status"], proof["trigger"], proof["checks"]) == ("passed", "manual", ALL_HELD)
 
 
 def test_an_agent_that_crashes_is_quoted_harmlessly(stand_in):

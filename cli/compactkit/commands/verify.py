@@ -19,10 +19,12 @@ _CHECKS = {
     "words": "a rule typed earlier",
     "instant": "all of that in a record, with no summary requested",
 }
+_INCONCLUSIVE_STATUS = 3
 _ANSWERS = {True: "yes", False: "NO", None: "n/a"}
 _STATUS = {
     "passed": ("passed", "green"),
     "failed": ("FAILED", "red"),
+    "inconclusive": ("could not check", "yellow"),
     "missing": ("not checked", "yellow"),
     "impossible": ("not possible", "yellow"),
 }
@@ -47,7 +49,8 @@ def verify(names: tuple[str, ...], as_json: bool) -> None:
     Each run of an agent may take 120 seconds. It cannot run VS Code, Cursor or Antigravity, and does not run on
     Windows.
 
-    The exit status is 1 if an agent failed, if none passed, or if one named with --agent did not pass.
+    The exit status is 3 if an agent could not be made to compact and none failed. Otherwise it is 1 if an agent
+    failed, if none passed, or if one named with --agent did not pass.
     """
     if platform.IS_WINDOWS:
         cause = (
@@ -65,12 +68,14 @@ def verify(names: tuple[str, ...], as_json: bool) -> None:
     statuses = {proof.status for proof in proofs}
     # A team's config may list agents that this machine lacks. That fails only when they were asked for by name.
     all_passed = statuses == {"passed"}
-    passed_where_run = "passed" in statuses and "failed" not in statuses
+    passed_where_run = "passed" in statuses and statuses.isdisjoint({"failed", "inconclusive"})
     ok = all_passed if names else passed_where_run
     if as_json:
         print_json({"ok": ok, "agents": [asdict(proof) for proof in proofs], "limit": _LIMIT})
     elif "passed" in statuses:
         say(f"{_LIMIT}\nYour own agent settings were left out: `compactkit doctor` checks those.")
+    if "inconclusive" in statuses and "failed" not in statuses:
+        raise click.exceptions.Exit(_INCONCLUSIVE_STATUS)
     if not ok:
         raise click.exceptions.Exit(1)
 
@@ -88,6 +93,8 @@ def _show(proof: Proof) -> None:
     word, colour = _STATUS[proof.status]
     version = f" {proof.version}" if proof.version else ""
     say(f"{agent_named(proof.agent).title}{version}: {word}", fg=colour, bold=True)
+    if proof.checks and proof.trigger == "manual":
+        say("  It did not compact by itself, so only a manual compaction was checked.")
     if proof.checks:
         say("  The first request after a forced compaction held:")
     for check, held in proof.checks.items():

@@ -8,6 +8,7 @@ from typing import Literal
 
 from compactkit.agents.base import UNTESTED, Agent
 from compactkit.agents.common.features import features
+from compactkit.agents.common.mock_api import Reply
 from compactkit.core import state
 from compactkit.core.errors import UserError
 from compactkit.core.events import MARKER
@@ -17,10 +18,12 @@ from compactkit.core.text import counted
 from compactkit.install.setup_copy import SetupCopy
 from compactkit.model.context import Context
 from compactkit.verify.sandbox import Sandbox, output_tail, scratch_copy
-from compactkit.verify.script import Compact, ModelRequest
+from compactkit.verify.script import Compact, ModelRequest, Step
 
 _TYPED = "Leave the folder named saffron-ledger as it is."
 _PINNED = "call the release branch amber-heron"
+_NEXT_PROMPT = "Tidy up the build script."
+_REPLY = Reply("Done.")
 _FILLER = tuple(f"seq {step}00000 {step}03000" for step in range(1, 7))
 """Commands with 126 kB of output in all. An instant compaction leaves a small conversation to the summary."""
 
@@ -28,7 +31,7 @@ _FILLER = tuple(f"seq {step}00000 {step}03000" for step in range(1, 7))
 @dataclass
 class Proof:
     agent: str
-    status: Literal["passed", "failed", "missing", "impossible"] = "failed"
+    status: Literal["passed", "failed", "inconclusive", "missing", "impossible"] = "failed"
     version: str | None = None
     checks: dict[str, bool | None] = field(default_factory=dict)
     """What the first request after the compaction held. None means that the check does not apply to this setup."""
@@ -36,6 +39,12 @@ class Proof:
     cause: str | None = None
     fix: str | None = None
     note: str | None = None
+    trigger: Literal["auto", "manual"] | None = None
+    """How the compaction was forced."""
+
+
+class _NoCompactionError(UserError):
+    """The agent runs, but could not be made to compact. That says nothing about the brief."""
 
 
 def prove(context: Context, agent: Agent) -> Proof:
@@ -53,10 +62,12 @@ def prove(context: Context, agent: Agent) -> Proof:
         with scratch_copy(context, agent, api) as (scratch, copy):
             version = re.search(r"\d+(\.\d+)+", scratch.run("--version"))
             proof.version = version[0] if version else None
-            _run_checks(proof, _request_after_compaction(scratch), scratch, _repair(copy))
+            _run_checks(proof, _request_after_compaction(proof, scratch), scratch, _repair(copy))
             proof.status = "passed"
     except UserError as error:
         proof.cause, proof.fix = str(error), error.fix
+        if isinstance(error, _NoCompactionError):
+            proof.status = "inconclusive"
     return proof
 
 
@@ -74,18 +85,45 @@ def _is_instant(scratch: Sandbox) -> bool:
     return features(scratch.agent).instant and Options(find_root(str(scratch.cwd)), scratch.env).instant
 
 
-def _request_after_compaction(scratch: Sandbox) -> ModelRequest:
-    filler = map(scratch.model.shell, _FILLER) if _is_instant(scratch) else ()
-    scratch.say(f"{_TYPED}\npin: {_PINNED}", *filler)
-    printed = scratch.say("Tidy up the build script.", Compact())
+def _request_after_compaction(proof: Proof, scratch: Sandbox) -> ModelRequest:
+    """Reports a full context. A release that does not compact on that is given its command to compact by hand."""
+    proof.trigger = "auto"
+    printed = _try_to_compact(scratch, [(_NEXT_PROMPT, Compact())])
+    command = scratch.model.api.COMPACT
+    if command and not scratch.model.after_compactions():
+        proof.trigger = "manual"
+        printed = _try_to_compact(scratch, [(command, _REPLY), (_NEXT_PROMPT, _REPLY)])
     if requests := scratch.model.after_compactions():
         return requests[0]
+    proof.trigger = None
     agent = scratch.agent
     sent = counted(len(scratch.model.requests), "request")
-    raise UserError(
-        f"{agent.title} sent {sent} and did not compact: {output_tail(printed)}",
-        f"Run `compactkit doctor`. The release that compactkit is tested with is {agent.package}@{agent.tested}.",
+    raise _NoCompactionError(
+        f"{agent.title} sent {sent} and did not compact" + (f": {output_tail(printed)}" if printed else ""),
+        "Compact a session yourself, and ask for your rules. "
+        f"Or install the release that compactkit is tested with: `npm install -g {agent.package}@{agent.tested}`.",
     )
+
+
+def _try_to_compact(scratch: Sandbox, turns: list[tuple[str, Step]]) -> str:
+    """Types the rule into a new session, and then takes the turns. Returns what the agent printed last."""
+    scratch.session = None
+    scratch.model.steps.clear()
+    filler = map(scratch.model.shell, _FILLER) if _is_instant(scratch) else ()
+    printed = scratch.say(f"{_TYPED}\npin: {_PINNED}", *filler)
+    try:
+        for prompt, step in turns:
+            scratch.model.steps.clear()
+            printed = scratch.say(prompt, step)
+    except UserError as error:
+        if scratch.model.after_compactions() or _was_summarised(scratch):
+            raise
+        return str(error)  # an agent may stop on a context that it takes for too long, or on an unknown command
+    return printed
+
+
+def _was_summarised(scratch: Sandbox) -> bool:
+    return any(request.kind == "summary" for request in scratch.model.requests)
 
 
 def _run_checks(proof: Proof, request: ModelRequest, scratch: Sandbox, repair: str) -> None:
@@ -102,7 +140,7 @@ def _run_checks(proof: Proof, request: ModelRequest, scratch: Sandbox, repair: s
         "pins": _PINNED in brief,
         "words": _TYPED in request.text if Options(root, scratch.env).history != NO_HISTORY else None,
     }
-    was_summarised = any(each.kind == "summary" for each in scratch.model.requests)
+    was_summarised = _was_summarised(scratch)
     if _is_instant(scratch):
         proof.checks["instant"] = not was_summarised and all(
             text in request.record for text in (rules, _PINNED, _TYPED)
