@@ -112,6 +112,15 @@ def test_copilot_keeps_the_users_fraction_when_its_limit_is_unknown(launch, fake
     assert fakes.started()["env"]["COPILOT_BACKGROUND_COMPACTION_THRESHOLD"] == "0.6"
 
 
+@pytest.mark.parametrize("window", ["200k", "auto"])
+def test_a_window_that_codexs_managed_config_outranks_is_reported(launch, fakes, window):
+    managed = Path(os.environ["COMPACTKIT_SYSTEM_DIR"], "codex/managed_config.toml")
+    write(managed, "model_auto_compact_token_limit = 50000\n")
+    [agent] = launch("codex", "--window", window)["agents"]
+    assert agent["window"] == 50_000
+    assert "managed_config.toml" in agent["warnings"][0]
+
+
 def test_an_administrators_gemini_settings_are_never_displaced(launch, fakes, state_of_root):
     folder = Path(os.environ["COMPACTKIT_SYSTEM_DIR"], "gemini-cli")
     assert launch("gemini", "--window", "200k", "--name", "one")["agents"][0]["window"] == 200_000

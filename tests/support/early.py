@@ -3,6 +3,7 @@
 FORBIDDING_POLICIES = [
     {"pluginConfigs": {"cc-plugin-sec-default@builtin": {"options": {"allowManagedModsOnly": True}}}},
     {"allowManagedHooksOnly": True},
+    {"strictPluginOnlyCustomization": ["mcp"]},
     {"strictKnownMarketplaces": []},
     {"blockedMarketplaces": [{"source": "skills-dir"}]},
 ]

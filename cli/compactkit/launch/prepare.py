@@ -204,13 +204,18 @@ def _warnings(
             yield f"{name} is set in your environment. It is cleared for {title}, as it would defeat the window."
     if explanation.off:
         yield f"{title} will not compact by itself: {_describe_source(context, explanation.off)} switches that off."
-    elif target.window != "auto" and not explanation.gives(target.window):
-        reason = _mismatch_reason(context, plan, explanation)
+    elif target.window == "auto":
+        if explanation.source.scope == "managed":
+            yield f"{title} does not get its default window: {_describe_source(context, explanation.source)} sets one."
+    elif not explanation.gives(target.window):
+        reason = _mismatch_reason(context, plan, target.window, explanation)
         yield f"A window of {window_text(target.window)} is not in force for {title}. {reason}"
 
 
-def _mismatch_reason(context: Context, plan: LaunchPlan, explanation: Explanation) -> str:
+def _mismatch_reason(context: Context, plan: LaunchPlan, window: Window, explanation: Explanation) -> str:
     advice = plan.advice or "`compactkit window` shows why."
+    if explanation.source.scope == "managed" and explanation.asked != window:
+        return f"Your administrator sets it: {_describe_source(context, explanation.source)}."
     if explanation.capped or (explanation.window and explanation.fraction and explanation.fraction == plan.highest):
         return f"Its model caps it at {explanation.window:,}."
     if explanation.window and not explanation.source.is_default:

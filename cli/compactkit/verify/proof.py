@@ -20,6 +20,7 @@ from compactkit.model.context import Context
 from compactkit.verify.sandbox import Sandbox, output_tail, scratch_copy
 from compactkit.verify.script import Compact, ModelRequest, Step
 
+Trigger = Literal["auto", "manual"]
 _TYPED = "Leave the folder named saffron-ledger as it is."
 _PINNED = "call the release branch amber-heron"
 _NEXT_PROMPT = "Tidy up the build script."
@@ -39,7 +40,7 @@ class Proof:
     cause: str | None = None
     fix: str | None = None
     note: str | None = None
-    trigger: Literal["auto", "manual"] | None = None
+    trigger: Trigger | None = None
     """How the compaction was forced."""
 
 
@@ -87,15 +88,15 @@ def _is_instant(scratch: Sandbox) -> bool:
 
 def _request_after_compaction(proof: Proof, scratch: Sandbox) -> ModelRequest:
     """Reports a full context. A release that does not compact on that is given its command to compact by hand."""
-    proof.trigger = "auto"
+    trigger: Trigger = "auto"
     printed = _try_to_compact(scratch, [(_NEXT_PROMPT, Compact())])
     command = scratch.model.api.COMPACT
     if command and not scratch.model.after_compactions():
-        proof.trigger = "manual"
+        trigger = "manual"
         printed = _try_to_compact(scratch, [(command, _REPLY), (_NEXT_PROMPT, _REPLY)])
     if requests := scratch.model.after_compactions():
+        proof.trigger = trigger
         return requests[0]
-    proof.trigger = None
     agent = scratch.agent
     sent = counted(len(scratch.model.requests), "request")
     raise _NoCompactionError(

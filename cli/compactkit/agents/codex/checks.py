@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from compactkit.agents.codex import settings
@@ -20,6 +21,7 @@ from compactkit.agents.common.hook_checks import (
 )
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
 from compactkit.agents.common.install import is_windows
+from compactkit.agents.common.policies import ASK_ADMINISTRATOR, managed_hooks_only
 from compactkit.agents.common.settings_files import location, read_json, read_toml
 from compactkit.agents.common.shell_startup import check_shell_is_quiet
 from compactkit.core.settings import SettingsFile
@@ -27,18 +29,21 @@ from compactkit.model.context import Context
 
 AGENTS_MD_BYTES = 32_768
 HOOK_LOG = None
+_MANAGED_ONLY = "allow_managed_hooks_only"
+_FEATURE_NAMES = ("hooks", "codex_hooks")
+"""The older name counts only if no file has the newer."""
 
 
-def untrusted_reason(user_config: SettingsFile, hook: Hook, on_windows: bool) -> str | None:
+def _untrusted_reason(context: Context, user_config: SettingsFile, hook: Hook) -> str | None:
     """Why Codex skips the hook, or None if it is trusted. The text speaks of a file's hooks, in the plural."""
     event = snake_case(hook.event)
-    key = f"{hook.file.path}:{event}:{hook.index}:{hook.index_in_group}"
+    key = f"{settings.path_in_trust_key(context, hook.file)}:{event}:{hook.index}:{hook.index_in_group}"
     if user_config.get("hooks", "state", key, "enabled") is False:
         return "they are switched off"
     trusted_hash = user_config.get("hooks", "state", key, "trusted_hash")
     if not trusted_hash:
         return "they have not been trusted"
-    if trusted_hash != digest(hook.event, hook.matcher, hook.entry, on_windows):
+    if trusted_hash != digest(hook.event, hook.matcher, hook.entry, is_windows(context)):
         return "they have changed since they were trusted"
     return None
 
@@ -72,11 +77,21 @@ def config(context: CheckContext) -> Iterator[Finding]:
     for file in stack.files_with("profile"):
         fix = "Move the profile to NAME.config.toml beside this file, and start with -p NAME."
         yield error("settings-fatal", "Codex does not start with the key profile.", fix, *location(file, "profile"))
-    switch = ("features", "hooks")
-    winner = stack.first_with(*switch)
-    if winner and winner.get(*switch) is False:
-        message = "features.hooks is false, so hooks do not run."
-        yield error("hooks-disabled", message, "Remove it.", *location(winner, *switch))
+
+
+def switches(context: CheckContext) -> Iterator[Finding]:
+    required, stack = settings.requirements(context), settings.load(context)
+    if (file := required.first_with(_MANAGED_ONLY)) and file.get(_MANAGED_ONLY) is True:
+        yield managed_hooks_only(file, _MANAGED_ONLY)
+    tables = ((required, "features"), (required, "feature_requirements"), (stack, "features"))
+    for (files, table), name in product(tables, _FEATURE_NAMES):
+        if file := files.first_with(table, name):
+            if file.get(table, name) is False:
+                message = f"{table}.{name} is false, so hooks do not run, and no brief is sent after a compaction."
+                is_administrators = file.scope in ("managed", "system")
+                fix = ASK_ADMINISTRATOR if is_administrators else f"Remove {name}."
+                yield error("hooks-disabled", message, fix, *location(file, table, name))
+            return
 
 
 def hooks(context: CheckContext) -> Iterator[Finding]:
@@ -145,7 +160,17 @@ def subagents(context: CheckContext) -> Iterator[Finding]:
                     yield warning("subagent-window-unused", message, "Remove it.", *location(file, key))
 
 
-CHECKS: tuple[Check, ...] = (config, hooks, stray_hooks, worktree, trust, rules, subagents, check_shell_is_quiet)
+CHECKS: tuple[Check, ...] = (
+    config,
+    switches,
+    hooks,
+    stray_hooks,
+    worktree,
+    trust,
+    rules,
+    subagents,
+    check_shell_is_quiet,
+)
 
 
 def _files(context: Context) -> list[SettingsFile]:
@@ -169,8 +194,8 @@ def _hooks(context: Context) -> list[Hook]:
 
 
 def _skip_reason(context: Context, user_config: SettingsFile, hook: Hook) -> str | None:
-    if hook.file.scope == "system":
+    if hook.file.scope in ("system", "managed"):
         return None
     if hook.file.scope == "project" and not settings.trusted(context):
         return settings.UNTRUSTED.why
-    return untrusted_reason(user_config, hook, is_windows(context))
+    return _untrusted_reason(context, user_config, hook)

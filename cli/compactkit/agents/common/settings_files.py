@@ -1,5 +1,6 @@
 """Reads an agent's settings files, and says where in them a value is set."""
 
+import plistlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,6 +24,17 @@ def read_json(path: Path, scope: str, *, comments: bool = False, trailing_commas
 
 def read_toml(path: Path, scope: str) -> SettingsFile:
     return read_with(path, scope, toml_text.parse)
+
+
+def read_plist(path: Path, scope: str) -> SettingsFile:
+    """A file of macOS device management, which is often binary."""
+    try:
+        return SettingsFile(str(path), scope, data=dict(plistlib.loads(path.read_bytes())))
+    except FileNotFoundError:
+        return SettingsFile(str(path), scope)
+    except Exception:  # plistlib lets the errors of its parsers through
+        error = ReadError("it is not a readable property list", "Ask your administrator to fix it.")
+        return SettingsFile(str(path), scope, error=error)
 
 
 def read_frontmatter(path: Path, scope: str) -> SettingsFile:

@@ -21,6 +21,7 @@ from compactkit.agents.common.hook_checks import (
 from compactkit.agents.common.hook_files import Hook, HookLog, HookRun, hook_variables, hooks_in
 from compactkit.agents.common.hook_scripts import check_scripts
 from compactkit.agents.common.instructions import own_files
+from compactkit.agents.common.policies import check_plugins_only, managed_hooks_only
 from compactkit.agents.common.settings_files import location, read_frontmatter, read_json
 from compactkit.agents.copilot import settings
 from compactkit.agents.copilot.transcript import failed_hook
@@ -40,6 +41,7 @@ _EVENTS = (
     "PreToolUse",
     "PostToolUse",
 )
+_MANAGED_ONLY = "allowManagedHooksOnly"
 _LOGGED_EVENTS = {"userpromptsubmit": "userpromptsubmitted", "stop": "agentstop"}
 """The events that Claude Code's format names differently, apart from letter case."""
 
@@ -82,6 +84,17 @@ def trust(context: CheckContext) -> Iterator[Finding]:
     if files and not is_forced_on and not settings.trusted(context):
         why, fix = settings.UNTRUSTED
         yield warning("untrusted", f"The repository's hooks are silently skipped: {why}.", fix, files[0].path)
+
+
+def policies(context: CheckContext) -> Iterator[Finding]:
+    managed = settings.managed(context)
+    for file in managed:
+        if file.error:
+            message = f"Copilot may run no hooks, because it cannot read its managed settings: {file.error.cause}."
+            yield warning("settings-unread", message, "Ask your administrator to fix it.", file.path, file.error.line)
+        elif file.get(_MANAGED_ONLY) is True:
+            yield managed_hooks_only(file, _MANAGED_ONLY)
+    yield from check_plugins_only(managed, "copilot", has_our_plugin=bool(settings.installed_plugin(context)))
 
 
 def hooks(context: CheckContext) -> Iterator[Finding]:
@@ -159,7 +172,7 @@ def subagents(context: CheckContext) -> Iterator[Finding]:
                 yield info("subagent-without-rules", message, "Add `include-custom-instructions: true`.", path, 1)
 
 
-CHECKS: tuple[Check, ...] = (trust, hooks, stray_hooks, claudes_hooks, threshold, subagents)
+CHECKS: tuple[Check, ...] = (policies, trust, hooks, stray_hooks, claudes_hooks, threshold, subagents)
 
 
 def all_hooks(context: Context) -> list[Hook]:

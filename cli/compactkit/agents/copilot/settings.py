@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from compactkit.agents.base import PLUGIN_NAME
-from compactkit.agents.common.settings_files import read_json
+from compactkit.agents.common.settings_files import read_json, read_plist
 from compactkit.core.jsonl import mapping, mappings, string
-from compactkit.core.settings import SettingsStack, UnreadReason
+from compactkit.core.platform import managed_preferences, system_folder
+from compactkit.core.settings import SettingsFile, SettingsStack, UnreadReason
 from compactkit.model.context import Context
 
 UNTRUSTED = UnreadReason("the folder is not trusted", "Start `copilot` here and let it remember the folder.")
@@ -25,6 +26,13 @@ def load(context: Context) -> SettingsStack:
         stack.add(read_json(context.root / ".github/copilot" / name, scope, comments=True), unread_reason)
     stack.add(read_json(user_folder(context) / "settings.json", "user", comments=True))
     return stack
+
+
+def managed(context: Context) -> list[SettingsFile]:
+    """The administrator's settings. Unlike Claude Code, Copilot has no folder of drop-in files for them."""
+    plists = [read_plist(Path(name), "managed") for name in managed_preferences(context.env, "com.github.copilot")]
+    folder = system_folder(context.env, "github-copilot", "GitHubCopilot", r"C:\Program Files\GitHubCopilot")
+    return [*plists, read_json(Path(folder, "managed-settings.json"), "managed")]
 
 
 def trusted(context: Context) -> bool:

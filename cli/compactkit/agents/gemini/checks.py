@@ -58,17 +58,21 @@ def files(context: CheckContext) -> Iterator[Finding]:
             message = "Gemini CLI does not start: the file begins with a byte order mark."
             yield error("settings-fatal", message, "Save it without one.", file.path, 1, lambda text: text.lstrip(BOM))
     for file, why, fix in stack.unread:
-        if not file.get("hooks"):
-            continue
-        if why == settings.UNTRUSTED.why:
-            yield warning("untrusted", f"The project's settings and hooks are skipped: {why}.", fix, file.path)
-        else:
+        if file.get("hooks") and why != settings.UNTRUSTED.why:
             yield warning("settings-unread", f"Its hooks do not run: {why}.", fix, file.path)
     switch = ("hooksConfig", "enabled")
     winner = stack.first_with(*switch)
     if winner and winner.get(*switch) is False:
         message = "hooksConfig.enabled is false, so hooks do not run."
         yield error("hooks-disabled", message, "Remove it.", *location(winner, *switch))
+
+
+def trust(context: CheckContext) -> Iterator[Finding]:
+    with_hooks = [file for file in settings.load(context).all if file.get("hooks")]
+    if with_hooks and not settings.trusted(context):
+        why, fix = settings.UNTRUSTED
+        message = f"No hook runs here, not even your own, and the project's settings are skipped: {why}."
+        yield warning("untrusted", message, fix, with_hooks[0].path)
 
 
 def threshold(context: CheckContext) -> Iterator[Finding]:
@@ -147,7 +151,7 @@ def subagents(context: CheckContext) -> Iterator[Finding]:
                     yield error("subagent-not-loaded", message, "Remove the key.", *location(file, key))
 
 
-CHECKS: tuple[Check, ...] = (files, threshold, hooks, other_hooks, rules, subagents, release)
+CHECKS: tuple[Check, ...] = (files, trust, threshold, hooks, other_hooks, rules, subagents, release)
 
 
 def _short_timeout(hook: Hook) -> Iterator[Finding]:

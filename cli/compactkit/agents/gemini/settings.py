@@ -12,7 +12,10 @@ from compactkit.core.platform import only_root_writes
 from compactkit.core.settings import SettingsFile, SettingsStack, UnreadReason
 from compactkit.model.context import Context
 
-UNTRUSTED = UnreadReason("the folder is not trusted", 'Start `gemini` here and choose "Trust folder".')
+UNTRUSTED = UnreadReason(
+    "the folder is not trusted",
+    'Start `gemini` here and choose "Trust folder". If it does not ask, type `/permissions trust`.',
+)
 _NOT_OWNED_BY_ROOT = UnreadReason(
     "only root may own or write a system file and the folders above it", "Use the user's settings.json."
 )
@@ -27,16 +30,15 @@ def user_folder(context: Context) -> Path:
 
 def load(context: Context, args: Sequence[str] = ()) -> SettingsStack:
     system, defaults = map(Path, system_files(context.env))
-    user = _read(user_folder(context) / "settings.json", "user")
     stack = SettingsStack()
     stack.add(_read(system, "managed"), None if only_root_writes(system) else _NOT_OWNED_BY_ROOT)
-    trusted = "--skip-trust" not in args and _trusted(context, user)
+    is_trusted = "--skip-trust" not in args and trusted(context)
     unread_reasons: dict[Path, UnreadReason | None] = {context.root: _IN_A_PARENT}
-    unread_reasons[context.cwd] = None if trusted else UNTRUSTED  # replaces the first if the session starts at the root
+    unread_reasons[context.cwd] = None if is_trusted else UNTRUSTED  # replaces the first in a session at the root
     for folder, unread_reason in unread_reasons.items():
-        if folder / ".gemini" != user_folder(context):
+        if os.path.realpath(folder / ".gemini") != os.path.realpath(user_folder(context)):
             stack.add(_read(folder / ".gemini/settings.json", "project"), unread_reason)
-    stack.add(user)
+    stack.add(_user_settings(context))
     stack.add(_read(defaults, "managed"), None if only_root_writes(defaults) else _NOT_OWNED_BY_ROOT)
     return stack
 
@@ -58,11 +60,15 @@ def _read(path: Path, scope: str) -> SettingsFile:
     return read_json(path, scope, comments=True)
 
 
-def _trusted(context: Context, user: SettingsFile) -> bool:
+def _user_settings(context: Context) -> SettingsFile:
+    return _read(user_folder(context) / "settings.json", "user")
+
+
+def trusted(context: Context) -> bool:
     forced = context.env.get("GEMINI_CLI_TRUST_WORKSPACE")
     if forced in ("true", "false"):
         return forced == "true"
-    if user.get("security", "folderTrust", "enabled") is False:
+    if _user_settings(context).get("security", "folderTrust", "enabled") is False:
         return True
     saved = Path(context.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or user_folder(context) / "trustedFolders.json")
     levels = _read(saved, "user").data

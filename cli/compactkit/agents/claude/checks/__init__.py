@@ -28,6 +28,7 @@ from compactkit.agents.common.checks import (
 )
 from compactkit.agents.common.hook_files import HookLog, hooks_in
 from compactkit.agents.common.instructions import distinct, own_files, with_imports
+from compactkit.agents.common.policies import PLUGINS_ONLY
 from compactkit.agents.common.settings_files import location, read_frontmatter
 from compactkit.core.jsonl import mapping, mappings
 from compactkit.core.platform import IS_WINDOWS, with_slashes
@@ -145,6 +146,8 @@ def _policies(file: SettingsFile) -> Iterator[Finding]:
     for keys in _MANAGED_SWITCHES:
         if file.get(*keys) is True:
             yield _forbidden(file, keys, "is true")
+    if file.get(PLUGINS_ONLY):  # whichever kinds of customisation it lists
+        yield _forbidden(file, (PLUGINS_ONLY,), "is set")
     allowed = file.get("strictKnownMarketplaces")
     if isinstance(allowed, list) and not _names_our_source(allowed):
         yield _forbidden(file, ("strictKnownMarketplaces",), f"lacks the source {_SOURCE}")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from compactkit.agents.claude import settings
 from compactkit.agents.claude.install import ONLY_IN_SUBFOLDERS
 from compactkit.agents.claude.parts import PART_SCRIPT
-from compactkit.agents.claude.settings import load, unread, user_folder
+from compactkit.agents.claude.settings import installed_plugin, load, unread, user_folder
 from compactkit.agents.claude.threshold.settings import hook_errors
 from compactkit.agents.claude.transcript.compactions import failed_hook
 from compactkit.agents.common.checks import CheckContext, Finding, error, excerpt, warning
@@ -21,6 +21,7 @@ from compactkit.agents.common.hook_checks import (
     usual_files,
 )
 from compactkit.agents.common.hook_files import Hook, HookRun, hook_variables, hooks_in
+from compactkit.agents.common.policies import check_plugins_only
 from compactkit.agents.common.settings_files import location, read_json
 from compactkit.core.jsonl import Row, mapping, mappings, string
 from compactkit.core.settings import SettingsFile
@@ -85,7 +86,9 @@ _HOOK_RULES = HookRules(
 def switches(context: CheckContext) -> Iterator[Finding]:
     files = _files(context)
     yield from _switch("disableAllHooks", files)
-    yield from _switch("allowManagedHooksOnly", [file for file in files if file.scope == "managed"])
+    managed = [file for file in files if file.scope == "managed"]
+    yield from _switch("allowManagedHooksOnly", managed)
+    yield from check_plugins_only(managed, "claude", has_our_plugin=bool(installed_plugin(context)))
 
 
 def handlers(context: CheckContext) -> Iterator[Finding]:
