@@ -135,6 +135,8 @@ def _manual_failure(row: Row) -> Compaction | None:
     elif not (text.startswith("<local-command-stderr>") and re.search("during compaction|Compaction cancel", text)):
         return None
     reason = re.sub("</?local-command-std...>", "", text).strip().partition("\n")[0][:_MAX_REASON]
+    if "messages to compact" in reason:  # there were none, or not enough, so nothing was tried
+        return None
     event = Compaction("manual", outcome="cancelled" if "ompaction cancel" in reason else "failed")
     event.id, event.reason = string(row.get("uuid")) or None, reason
     return event
