@@ -1,11 +1,14 @@
 // Draws a session's context size as SVG.
-// A point is { x, minute, tokens }. A mark is an event, with { x, minute, status }.
+// A point is { x, minute, tokens, stretch }, with 0 tokens where none are logged. A line joins the points of a stretch.
+// A mark is an event, with { x, minute, status }.
 
 const MARGIN = { top: 30, right: 14, bottom: 36, left: 42 };
 const HEIGHT = 220;
 const MARK_RADIUS = 9;
 const SMALLEST_MARK_SCALE = 0.5;
 const MARK_REACH = 24; // A pointer within this many pixels of a mark picks it, and not a request.
+const LINE_REACH = 4; // Further than this from every line, a pointer is in a gap.
+const GAP_LABEL_WIDTH = 80;
 const TIME_LABEL_WIDTH = 84;
 const MOST_SIZE_STEPS = 4;
 const TREND = { width: 96, height: 26 };
@@ -34,11 +37,12 @@ export function trend(points) {
   const svg = shape("svg", { viewBox: `0 0 ${TREND.width} ${TREND.height}`, "aria-hidden": "true" });
   const peak = peakOf(points);
   const y = (tokens) => TREND.height * (1 - tokens / peak);
-  svg.append(...curve(points, horizontalScale(points, 0, TREND.width), y));
+  const x = horizontalScale(points, 0, TREND.width);
+  svg.append(...stretchesOf(points).flatMap((stretch) => curve(stretch, x, y)));
   return svg;
 }
 
-/** Draws a chart with axes in `plot`. `onPick` gets the point or mark that a pointer or a key picks. */
+/** Draws a chart with axes in `plot`. `onPick` gets the point or mark that a pointer or a key picks, or {} in a gap. */
 export function drawChart(plot, points, marks, onPick) {
   const right = plot.clientWidth - MARGIN.right;
   const x = horizontalScale([...points, ...marks], MARGIN.left, right);
@@ -46,7 +50,11 @@ export function drawChart(plot, points, marks, onPick) {
   const y = (tokens) => MARGIN.top + (HEIGHT - MARGIN.top - MARGIN.bottom) * (1 - tokens / sizes.at(-1));
   const cursor = shape("line", { class: "cursor", y1: MARGIN.top - 6, y2: y(0), visibility: "hidden" });
   const svg = shape("svg", { width: plot.clientWidth, height: HEIGHT, "aria-hidden": "true" });
-  svg.append(sizeAxis(sizes, y, right), timeAxis([...points, ...marks], x, y(0), right), ...curve(points, x, y));
+  svg.append(sizeAxis(sizes, y, right), timeAxis([...points, ...marks], x, y(0), right));
+  const stretches = stretchesOf(points);
+  const gaps = gapsBetween(stretches, x, right);
+  svg.append(...stretches.flatMap((stretch) => curve(stretch, x, y)), ...gapLabels(gaps, y(0) - 8));
+  const sized = stretches.flat();
   // Crowded marks shrink, and where they still overlap, those that matter most lie on top.
   const room = (right - MARGIN.left) / marks.length / (2 * MARK_RADIUS);
   const scaleOf = (mark) => (mark.status === "trouble" ? 1 : Math.min(1, Math.max(SMALLEST_MARK_SCALE, room)));
@@ -55,24 +63,25 @@ export function drawChart(plot, points, marks, onPick) {
   plot.replaceChildren(svg);
 
   let picked = null;
-  function pick(item) {
-    picked = item;
-    setAttributes(cursor, { x1: x(item.x), x2: x(item.x), visibility: "visible" });
+  function pick(item, pixel = x(item.x)) {
+    picked = "x" in item ? item : null;
+    setAttributes(cursor, { x1: pixel, x2: pixel, visibility: "visible" });
     onPick(item);
   }
   function pickNear(event) {
     const pixel = event.clientX - svg.getBoundingClientRect().left;
     const distance = (item) => Math.abs(x(item.x) - pixel);
     const mark = least(marks, distance);
-    const isMarkNear = mark && distance(mark) <= MARK_REACH;
-    pick(isMarkNear ? mark : (least(points, distance) ?? mark));
+    if (mark && distance(mark) <= MARK_REACH) pick(mark);
+    else if (gaps.some(([from, to]) => pixel > from + LINE_REACH && pixel < to - LINE_REACH)) pick({}, pixel);
+    else pick(least(sized, distance));
   }
   svg.addEventListener("pointerdown", pickNear);
   svg.addEventListener("pointermove", pickNear);
   // oxlint-disable-next-line prefer-add-event-listener -- each drawing must replace the last one's handler
   plot.onkeydown = (event) => {
-    const wantsRequests = event.shiftKey ? points.length > 0 : marks.length === 0;
-    const item = stepped(wantsRequests ? points : marks, picked, event);
+    const wantsRequests = event.shiftKey || marks.length === 0;
+    const item = stepped(wantsRequests ? sized : marks, picked, event);
     if (item) {
       event.preventDefault();
       pick(item);
@@ -146,15 +155,31 @@ function timeAxis(items, x, bottom, right) {
   return axis;
 }
 
+function stretchesOf(points) {
+  const sized = points.filter((point) => point.tokens);
+  return [...Map.groupBy(sized, (point) => point.stretch).values()];
+}
+
+/** The ranges of pixels that no line covers. */
+function gapsBetween(stretches, x, right) {
+  const starts = [MARGIN.left, ...stretches.map((stretch) => x(stretch.at(-1).x))];
+  const ends = [...stretches.map((stretch) => x(stretch[0].x)), right];
+  return starts.map((start, index) => [start, ends[index]]);
+}
+
+function gapLabels(gaps, y) {
+  const wide = gaps.filter(([from, to]) => to - from >= GAP_LABEL_WIDTH);
+  return wide.map(([from, to]) => shape("text", { class: "gap", x: (from + to) / 2, y }, "not logged"));
+}
+
 function curve(points, x, y) {
-  if (points.length === 0) return [];
   const path = points.map((point) => `${x(point.x).toFixed(1)},${y(point.tokens).toFixed(1)}`).join(" ");
+  const line = shape("polyline", { class: "line", points: path });
   const [left, right] = [x(points[0].x), x(points.at(-1).x)];
-  if (left === right) return [shape("circle", { class: "line", cx: left, cy: y(peakOf(points)), r: 2 })];
-  return [
-    shape("polygon", { class: "area", points: `${left},${y(0)} ${path} ${right},${y(0)}` }),
-    shape("polyline", { class: "line", points: path }),
-  ];
+  if (left === right) {
+    return [line, ...points.map((point) => shape("circle", { class: "dot", cx: left, cy: y(point.tokens), r: 2.5 }))];
+  }
+  return [shape("polygon", { class: "area", points: `${left},${y(0)} ${path} ${right},${y(0)}` }), line];
 }
 
 function flag(mark, pixel, bottom, scale) {

@@ -7,10 +7,10 @@ const MINUTES_PER_DAY = 24 * 60;
 export function readSessions() {
   const sessions = new Map();
   for (const element of document.querySelectorAll("#sessions tbody")) {
-    const { agent, project, id, subagent, points, last } = element.dataset;
+    const { key, agent, project, id, subagent, points, last } = element.dataset;
     const name = element.querySelector(".name").textContent.trim();
-    sessions.set(element.id, {
-      key: element.id,
+    sessions.set(key, {
+      key,
       element,
       agent,
       project,
@@ -19,7 +19,7 @@ export function readSessions() {
       name,
       words: `${name} ${agent} ${id} ${subagent}`.toLowerCase(),
       last: Number(last),
-      points: JSON.parse(points).map(([x, minute, tokens]) => ({ x, minute, tokens })),
+      points: JSON.parse(points).map(([x, minute, tokens, stretch]) => ({ x, minute, tokens, stretch })),
       events: [],
       notices: [],
     });

@@ -22,17 +22,20 @@ export function detailRow(session, listsEvents) {
   for (const mark of marks) part("table").append(mark.copy);
   oneTabStop(part("table"), "tbody summary")();
 
-  const hasChart = session.points.length > 0;
+  const hasChart = session.peak > 0;
   part("figure").hidden = !hasChart;
   part(".no-chart").hidden = hasChart;
   if (!hasChart) return row;
   part(".caption").textContent = `peak ${shortCount(session.peak)} · ${counted(session.compactions, "compaction")}`;
   function showPicked(item) {
-    const size = `${item.tokens?.toLocaleString("en")} tokens in the context`;
-    part(".readout").textContent = item.copy ? description(item.copy) : `${clock(item.minute)} · ${size}`;
+    part(".readout").textContent = item.copy ? description(item.copy) : sizeAt(item);
     part(".readout").classList.remove("faint");
     for (const mark of marks) mark.copy.classList.toggle("is-picked", mark === item);
   }
+  // The browser scrolls only the chart into view, and the readout is below it.
+  part("figure").addEventListener("keydown", (event) => {
+    if (event.defaultPrevented) part(".readout").scrollIntoView({ block: "nearest" });
+  });
   // The chart is drawn in pixels so that its labels keep their size, and so again whenever its width changes.
   let width = 0;
   new ResizeObserver(([{ target }]) => {
@@ -65,8 +68,14 @@ function copyOf(eventRows) {
   return copy;
 }
 
+function sizeAt({ minute, tokens }) {
+  return tokens ? `${clock(minute)} · ${tokens.toLocaleString("en")} tokens in the context` : "Size not logged";
+}
+
 function description(eventRows) {
-  const cells = [...eventRows.rows[0].cells].filter((cell) => cell.textContent !== "-");
-  const values = cells.map((cell) => `${cell.dataset.label ?? ""} ${cell.textContent}`.trim());
+  const values = [...eventRows.rows[0].cells].map(({ dataset: { label = "" }, textContent }) => {
+    if (textContent !== "-") return `${label} ${textContent}`.trim();
+    return ["Before", "After"].includes(label) ? `${label} not logged` : "";
+  });
   return [...values, eventRows.querySelector(".remark")?.textContent].filter(Boolean).join(" · ");
 }

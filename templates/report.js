@@ -12,25 +12,26 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 const NO_FILTER = { search: "", agent: "", project: "", period: "", from: "", to: "" };
 const NO_SESSION = "none";
 const DEFAULTS = { ...NO_FILTER, view: "sessions", sort: "", order: "descending", session: "" };
+// A rank is null where the log does not say.
 const RANKS = {
   sessions: {
-    last: (session) => session.last,
+    last: (session) => session.last || null,
     name: (session) => session.name,
     agent: (session) => session.agent,
     notices: (session) => session.notices.length,
     compactions: (session) => session.compactions,
-    missed: (session) => session.known - session.delivered,
-    peak: (session) => session.peak,
+    missed: (session) => (session.known ? session.known - session.delivered : null),
+    peak: (session) => session.peak || null,
   },
   events: {
-    time: (event) => event.order,
+    time: (event) => (event.minute ? event.order : null),
     name: (event) => cellText(event, ".name"),
-    trigger: (event) => cellText(event, ".trigger"),
-    before: (event) => Number(event.element.dataset.before),
-    after: (event) => Number(event.element.dataset.after),
-    next: (event) => Number(event.element.dataset.next),
-    took: (event) => Number(event.element.dataset.took),
-    brief: (event) => event.brief,
+    trigger: (event) => (cellText(event, ".trigger") === "-" ? null : cellText(event, ".trigger")),
+    before: (event) => JSON.parse(event.element.dataset.before),
+    after: (event) => JSON.parse(event.element.dataset.after),
+    next: (event) => JSON.parse(event.element.dataset.next),
+    took: (event) => JSON.parse(event.element.dataset.took),
+    brief: (event) => event.brief || null,
   },
 };
 const COLLATOR = new Intl.Collator(undefined, { numeric: true });
@@ -49,8 +50,12 @@ const tabStops = [
   ...findAll(".view thead").map((head) => oneTabStop(head, "button", true)),
   ...findAll(".notice ul").map((list) => oneTabStop(list, "a")),
 ];
-let rowLimit = ROWS_AT_FIRST;
 let lastControl = null;
+
+/** Each entry in the history keeps its number of rows, so that the browser can scroll back to the same place. */
+function rowLimit() {
+  return history.state?.rows ?? ROWS_AT_FIRST;
+}
 
 function readState() {
   const given = new URLSearchParams(location.hash.slice(1));
@@ -70,10 +75,10 @@ function readState() {
 function change(changes, control = null) {
   const changed = Object.entries({ ...readState(), ...changes }).filter(([name, value]) => value !== DEFAULTS[name]);
   const hash = `#${new URLSearchParams(changed)}`;
-  if (control && control === lastControl) history.replaceState(null, "", hash);
-  else if (hash !== (location.hash || "#")) history.pushState(null, "", hash);
+  const rows = Object.keys(changes).every((name) => name === "session") ? rowLimit() : ROWS_AT_FIRST;
+  if (control && control === lastControl) history.replaceState({ rows }, "", hash);
+  else if (hash !== (location.hash || "#")) history.pushState({ rows }, "", hash);
   lastControl = control;
-  if (Object.keys(changes).some((name) => name !== "session")) rowLimit = ROWS_AT_FIRST;
   show();
 }
 
@@ -109,6 +114,7 @@ function showFilters(state, sessions) {
   }
   for (const label of findAll(".range")) label.hidden = state.period !== "range";
   find("#filtered").hidden = !Object.keys(NO_FILTER).some((name) => state[name]);
+  find("#headline span").hidden = find("#filtered").hidden;
   const share = `${digits(countSessions(sessions))} of ${counted(countSessions(allSessions), "session")}`;
   const isReversed = state.from && state.to && state.from > state.to;
   find("#filtered span").textContent = isReversed ? "The range ends before it begins." : `Showing ${share}.`;
@@ -121,10 +127,10 @@ function showTotals(sessions, events) {
 }
 
 function showNotices(sessions) {
-  const wanted = new Set(sessions.flatMap((session) => session.notices));
+  const keys = new Set(sessions.map((session) => session.key));
   for (const group of findAll(".notice")) {
     const items = findAll("li", group);
-    const matching = items.filter((item) => wanted.has(item));
+    const matching = items.filter((item) => item.dataset.concerns.split(" ").some((key) => keys.has(key)));
     const shown = new Set(expandedGroups.has(group) ? matching : matching.slice(0, NOTICES_AT_FIRST));
     for (const item of items) item.hidden = !shown.has(item);
     group.hidden = matching.length === 0;
@@ -134,9 +140,7 @@ function showNotices(sessions) {
     button.hidden = matching.length <= NOTICES_AT_FIRST;
     button.textContent = expandedGroups.has(group) ? "Show fewer" : `Show all ${digits(matching.length)}`;
   }
-  const lacksBrief = sessions.some((session) => session.known) && !sessions.some((session) => session.delivered);
-  find("#no-notices").hidden = wanted.size > 0 || lacksBrief;
-  find("#no-brief").hidden = wanted.size > 0 || !lacksBrief;
+  find("#no-notices").hidden = Boolean(find(".notice:not([hidden])"));
 }
 
 function showView(state, items) {
@@ -150,7 +154,7 @@ function showView(state, items) {
   const ranked = sorted(items, RANKS[state.view][sort], state.order);
   // The newest session is open until the reader picks another or ranks them.
   const openKey = state.session || (state.sort ? NO_SESSION : ranked[0]?.key);
-  const shown = ranked.filter((item, index) => index < rowLimit || (item.key && item.key === openKey));
+  const shown = ranked.filter((item, index) => index < rowLimit() || (item.key && item.key === openKey));
   if (state.view === "sessions") {
     // A session that opened by itself keeps its events folded, so that they do not push the other sessions away.
     const listsEvents = Boolean(state.session) || items.length === 1;
@@ -164,12 +168,14 @@ function showView(state, items) {
   find(".more", view).hidden = shown.length === items.length;
 }
 
-/** The items come newest first, and ties stay so. */
+/** The items come newest first, and ties stay so. Unknown values come last in either order. */
 function sorted(items, rank, order) {
   const direction = order === "ascending" ? 1 : -1;
   const pairs = items.map((item) => [rank(item), item]);
-  pairs.sort(([a], [b]) => direction * (typeof a === "string" ? COLLATOR.compare(a, b) : a - b));
-  return pairs.map(([, item]) => item);
+  const known = pairs.filter(([value]) => value !== null);
+  const unknown = pairs.filter(([value]) => value === null);
+  known.sort(([a], [b]) => direction * (typeof a === "string" ? COLLATOR.compare(a, b) : a - b));
+  return [...known, ...unknown].map(([, item]) => item);
 }
 
 /** A range of dates changes a row's figures. */
@@ -188,8 +194,12 @@ function fillRow(session, detail) {
   element.replaceChildren(row, detail ?? "");
 }
 
+function currentRow() {
+  return find(".view:not([hidden]) :is(.opener, tbody a)[tabindex='0']");
+}
+
 function goToSession(key) {
-  const opener = document.getElementById(key)?.querySelector(".opener");
+  const opener = document.getElementById(`session=${key}`)?.querySelector(".opener");
   opener?.focus({ preventScroll: true });
   opener?.closest("tbody").scrollIntoView();
 }
@@ -216,7 +226,7 @@ onClick("#filtered button", () => {
   change(NO_FILTER);
   form.elements.search.focus();
 });
-onClick(".skip", () => find(".view:not([hidden]) :is(.opener, tbody a)[tabindex='0']")?.focus());
+onClick(".skip", () => currentRow()?.focus());
 onClick(".views a", (link) => change({ view: link.dataset.view, sort: "", order: DEFAULTS.order }));
 onClick("th[data-sort]", (heading) => {
   const reversed = { ascending: "descending", descending: "ascending" }[heading.ariaSort];
@@ -225,7 +235,7 @@ onClick("th[data-sort]", (heading) => {
 });
 onClick(".session", (row) => {
   const before = row.getBoundingClientRect().top;
-  change({ session: row.parentElement.matches(".is-open") ? NO_SESSION : row.parentElement.id });
+  change({ session: row.parentElement.matches(".is-open") ? NO_SESSION : row.parentElement.dataset.key });
   // Closing a session further up would move this row from under the pointer.
   if (row.isConnected) scrollBy(0, row.getBoundingClientRect().top - before);
 });
@@ -237,8 +247,8 @@ onClick("[data-session] a", (link) => {
 });
 onClick(".more", (button) => {
   const table = find("table", button.closest(".view"));
-  const firstNew = rowLimit;
-  rowLimit += ROWS_MORE;
+  const firstNew = rowLimit();
+  history.replaceState({ rows: firstNew + ROWS_MORE }, "");
   show();
   table.tBodies[firstNew]?.querySelector(".opener, a").focus();
 });
@@ -247,9 +257,12 @@ onClick(".notice button", (button) => {
   if (!expandedGroups.delete(group)) expandedGroups.add(group);
   show();
 });
-addEventListener("hashchange", () => {
+// Unlike hashchange, this comes before the browser restores the scroll position.
+addEventListener("popstate", () => {
+  const hadFocus = document.activeElement.closest(".view");
   lastControl = null;
   show();
+  if (hadFocus?.hidden) currentRow()?.focus({ preventScroll: true });
 });
 
 show();

@@ -19,7 +19,8 @@ TOKEN = "ghp_" + "a1B2" * 9
 def notices(*args):
     report = kit_json("report", *args)
     jsonschema.validate(report, json.loads(kit("report", "--schema").stdout))
-    return [notice for notice in report["notices"] if notice["id"] != "worn-out"]
+    # Most made-up logs have no brief, and many have several compactions.
+    return [notice for notice in report["notices"] if notice["id"] not in ("worn-out", "brief-never")]
 
 
 def ids(*args):
@@ -109,10 +110,12 @@ def test_sessions_whose_ids_begin_alike_are_told_apart(repo):
     assert max(map(len, printed.splitlines())) <= 80
 
 
-def test_a_brief_that_never_arrived_counts_only_from_the_setup_on(repo):
+def test_a_brief_that_never_arrived_asks_for_init_and_then_counts_from_the_setup_on(repo):
     briefed("---", start=day(1))
+    assert [notice["id"] for notice in kit_json("report")["notices"]] == ["brief-never"]
+    assert "compactkit init" in kit("report").output.partition("Needs action:")[2]
     kit("init", "--agent=claude")
-    assert ids() == []
+    assert kit_json("report")["notices"] == []
     briefed("--", start=datetime.now(UTC))
     (notice,) = notices()
     assert notice["message"] == "the brief has not arrived since compactkit was set up: it missed the last 2"

@@ -26,6 +26,7 @@ from compactkit.sessions.selection import Skipped, read_each
 _LOOP_COUNT = 3
 _LOOP_SECONDS = 600
 """That many automatic compactions within this time are a loop."""
+_MINUTES_FROM_SECONDS = 120
 _FUTILE_SHARE = 0.85
 """A compaction freed almost nothing if the next request is still over this share of the size before."""
 _CHARACTERS_PER_TOKEN = 4
@@ -47,6 +48,7 @@ _DETAIL_WIDTH = 120
 _RUN_DOCTOR = "If the hook is still set up and has not worked since, `compactkit doctor` in the project shows where."
 _FIXES = {
     "brief-stopped": "Run `compactkit doctor` in the project, then restart the agent so that it loads the hook.",
+    "brief-never": "To get the brief after each compaction, run `compactkit init` in the project.",
     "brief-failed": _RUN_DOCTOR,
     "brief-cut": "Lower `budget` in the config, then sync.",
     "loop": "Raise the window, or cut what is loaded again each time; `compactkit doctor` shows the room.",
@@ -74,16 +76,31 @@ class Loop:
 def find_loop(thread: Thread) -> Loop | None:
     """The newest loop, if there is one."""
     automatic = [event for event in thread.summaries if event.trigger != "manual"]
-    timed = [event for event in automatic if seconds(event.time)]
-    for end in range(len(timed), _LOOP_COUNT - 1, -1):
-        run = timed[end - _LOOP_COUNT : end]
-        if seconds(run[-1].time) - seconds(run[0].time) <= _LOOP_SECONDS:
-            evidence = f"{_LOOP_COUNT} compactions within {_LOOP_SECONDS // 60} minutes"
-            return Loop(evidence, [_place(event) for event in run[:-1]], is_full_at_once=False)
+    if run := _newest_rapid_run([event for event in automatic if seconds(event.time)]):
+        evidence = f"{len(run):,} compactions in {_span(seconds(run[-1].time) - seconds(run[0].time))}"
+        return Loop(evidence, [_place(event) for event in run[:-1]], is_full_at_once=False)
     futile = [_place(event) for event in automatic if _is_futile(event)]
     if len(futile) > 1:
         return Loop(f"{len(futile)} compactions freed almost nothing", futile, is_full_at_once=True)
     return None
+
+
+def _newest_rapid_run(events: list[Compaction]) -> list[Compaction]:
+    """It reaches back for as long as the compactions keep the pace of a loop."""
+    times = [seconds(event.time) for event in events]
+    start = end = 0
+    for first, last in enumerate(range(_LOOP_COUNT - 1, len(times))):
+        if times[last] - times[first] <= _LOOP_SECONDS:
+            if first >= end:  # it shares no compaction with the run before
+                start = first
+            end = last + 1
+    return events[start:end]
+
+
+def _span(elapsed: float) -> str:
+    if elapsed < _MINUTES_FROM_SECONDS:
+        return counted(max(1, round(elapsed)), "second")
+    return counted(round(elapsed / 60), "minute")
 
 
 def add_refills(report: Report) -> None:
@@ -208,6 +225,8 @@ class Notice:
     """It holds no words from the log, so a shared page may show it."""
     detail: str | None = None
     """Paths, commands and errors from the log, masked and on one line."""
+    concerns: tuple[Thread, ...] = ()
+    """For a notice about a project, every session that went without the brief."""
 
     @property
     def fix(self) -> str:
@@ -216,14 +235,14 @@ class Notice:
 
 def notices(report: Report) -> list[Notice]:
     """The most urgent kind first, and within a kind the newest first."""
-    found = list(_stopped_briefs(report))
+    found = list(_missed_briefs(report))
     for thread in report.threads:
         found += [*_hook_notices(thread), *_compaction_notices(thread)]
     urgency = list(_FIXES)
     return sorted(found, key=lambda notice: (urgency.index(notice.id), -notice.thread.last_active))
 
 
-def _stopped_briefs(report: Report) -> Iterator[Notice]:
+def _missed_briefs(report: Report) -> Iterator[Notice]:
     """One notice for each agent in each project, on the session that last went without."""
     by_project: dict[tuple[str, str], list[tuple[Thread, Compaction]]] = defaultdict(list)
     for thread, event in [*report.earlier, *report.rows]:
@@ -232,24 +251,28 @@ def _stopped_briefs(report: Report) -> Iterator[Notice]:
     for rows in by_project.values():
         rows.sort(key=moment_of)
         thread, last = rows[-1]
-        if last in thread.events and (message := _describe_stop(rows)):
-            yield Notice("brief-stopped", thread, message)
+        if last in thread.events and (notice := _missed_notice(thread, rows)):
+            yield notice
 
 
-def _describe_stop(rows: list[tuple[Thread, Compaction]]) -> str | None:
+def _missed_notice(newest: Thread, rows: list[tuple[Thread, Compaction]]) -> Notice | None:
+    kind = "brief-stopped"
     arrivals = [index for index, (_, event) in enumerate(rows) if event.brief in ("delivered", "cut")]
     if arrivals:
         missed = rows[arrivals[-1] + 1 :]
         opening = f"the brief stopped arriving: it came after {counted(len(arrivals), 'compaction')}, then missed"
+    elif newest.set_up_at is None and all(event.brief == "missing" for _, event in rows):
+        kind, missed = "brief-never", rows
+        opening = "the brief has never arrived in this project: it missed"
     else:
         missed = [(thread, event) for thread, event in rows if _is_after_setup(thread, event)]
         opening = "the brief has not arrived since compactkit was set up: it missed"
     # A single failure of our hook has a notice of its own.
     if [event.brief for _, event in missed] in ([], ["failed"]):
         return None
-    sessions = len({thread.session.id for thread, _ in missed})
-    where = f", in {sessions:,} sessions" if sessions > 1 else ""
-    return f"{opening} the last {len(missed):,}{where}"
+    threads = {thread.session.id: thread for thread, _ in missed}
+    where = f", in {len(threads):,} sessions" if len(threads) > 1 else ""
+    return Notice(kind, newest, f"{opening} the last {len(missed):,}{where}", concerns=tuple(threads.values()))
 
 
 def _is_after_setup(thread: Thread, event: Compaction) -> bool:

@@ -37,6 +37,7 @@ _FEW_SAMPLES = 2 * _BUCKETS
 _NO_PROJECT = "(no project)"
 _KINDS = {
     "brief-stopped": ("The brief is not arriving", "urgent"),
+    "brief-never": ("The brief has never arrived", "urgent"),
     "brief-failed": ("Our hook failed", "urgent"),
     "brief-cut": ("The agent cut the brief", "urgent"),
     "loop": ("Compacting in a loop", "urgent"),
@@ -58,13 +59,13 @@ _HEAD_BYTES = 1_000
 
 @dataclass(frozen=True)
 class Chart:
-    points: list[tuple[int, int, int]]
-    """Each point's x, local minute and tokens."""
+    points: list[tuple[int, int, int, int]]
+    """Each point's x, local minute, tokens (0 if not logged) and stretch. A line joins the points of one stretch."""
     marks: dict[Compaction, int]
     """Each event's x."""
     peak: int | None
     last: float
-    """The Unix time of the newest request or event, or else of the session's start, or 0."""
+    """The Unix time of the newest request, message or event, or else of the session's start, or 0."""
 
 
 def chart(thread: Thread) -> Chart:
@@ -73,10 +74,15 @@ def chart(thread: Thread) -> Chart:
         return Chart([], {}, None, thread.last_active)
     elapsed = _elapsed(times)
     kept = _extremes(elapsed, times, sizes)
-    for before in positions.values():  # both ends of each drop, so that the line meets its mark
-        kept.update((before, before + 1))
+    for before in positions.values():
+        # Both ends of the drop and the requests beside it, so that no gap is wider than the log's.
+        kept.update(range(max(0, before - 1), min(before + 3, len(times))))
+        elapsed[before + 1] = elapsed[before]  # a drop takes no time
+    gaps = _gaps(sizes, positions)
     scale = _WIDTH / (elapsed[-1] or 1)
-    points = [(int(elapsed[at] * scale), local_minute(times[at]), sizes[at]) for at in sorted(kept) if sizes[at]]
+    points = [
+        (int(elapsed[at] * scale), local_minute(times[at]), sizes[at], bisect_right(gaps, at)) for at in sorted(kept)
+    ]
     marks = {event: int(elapsed[before] * scale) for event, before in positions.items()}
     return Chart(points, marks, max(sizes) or None, times[-1])
 
@@ -103,11 +109,23 @@ def _samples(thread: Thread) -> tuple[list[float], list[int], dict[Compaction, i
         time = seconds(event.time) or (times[-1] if times else 0)
         end = bisect_right(request_times, time, start)
         times += [*request_times[start:end], time, time]
-        after = max(event.tokens_after or 0, event.next_request_tokens or 0)
-        sizes += [*request_sizes[start:end], event.tokens_before or 0, after]
+        sizes += [*request_sizes[start:end], event.tokens_before or 0, event.tokens_after or 0]
         positions[event] = len(times) - 2
         start = end
     return times + request_times[start:], sizes + request_sizes[start:], positions
+
+
+def _gaps(sizes: list[int], positions: dict[Compaction, int]) -> list[int]:
+    """The indexes of the samples that no line may lead to, since the log does not say how the size got there."""
+    gaps = []
+    first_request = 0
+    for event, before in positions.items():
+        if not any(sizes[first_request:before]):
+            gaps.append(before)
+        if event.outcome == "applied" and not (event.tokens_before and event.tokens_after):
+            gaps.append(before + 1)
+        first_request = before + 2
+    return gaps
 
 
 def _elapsed(times: list[float]) -> list[float]:
@@ -167,7 +185,8 @@ class NoticeGroup:
     title: str
     level: str
     fix: str
-    items: list[tuple[Notice, SessionRow]] = field(default_factory=list)
+    items: list[tuple[Notice, SessionRow, list[str]]] = field(default_factory=list)
+    """Each notice, its row, and the keys of all the rows that it concerns."""
 
 
 def session_rows(report: Report, home: str, with_text: bool) -> dict[int, SessionRow]:
@@ -193,7 +212,8 @@ def notice_groups(report: Report, rows: dict[int, SessionRow]) -> list[NoticeGro
             groups[notice.id] = NoticeGroup(title, level, notice.fix)
         row = rows[id(notice.thread)]
         row.notices += 1
-        groups[notice.id].items.append((notice, row))
+        keys = [rows[id(thread)].key for thread in (notice.thread, *notice.concerns) if id(thread) in rows]
+        groups[notice.id].items.append((notice, row, keys))
     return list(groups.values())
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from operator import itemgetter
 
 from compactkit.agents.common.log import Unreadable
 from compactkit.core.errors import UserError
@@ -63,7 +64,10 @@ class Thread:
     """The Unix time by which each event is ordered and selected. It is an estimate where the log has none."""
     times: "array[float]" = field(default_factory=lambda: array("d"))
     sizes: "array[int]" = field(default_factory=lambda: array("q"))
-    """Each request's tokens, parallel to `times`. Both are empty unless the scan was asked for sizes."""
+    """Each request's tokens, parallel to `times`, if the scan was asked for sizes.
+
+    For a log that records no requests, they hold the time of each message, and a size of 0.
+    """
     unreadable_lines: int = 0
     counted_from: float = 0
     """The Unix time before which events are left out: by `since`, or as a fork's copies of its parent's."""
@@ -83,7 +87,7 @@ class Thread:
     @property
     def last_active(self) -> float:
         times = (event.time for event in (*self.events[-1:], self.last_request) if event)
-        return max(map(seconds, (self.session.started, *times)))
+        return max(*map(seconds, (self.session.started, *times)), *self.times[-1:], 0)
 
     @property
     def summaries(self) -> list[Compaction]:
@@ -157,9 +161,9 @@ def scan(
 
 
 def _last_used(threads: list[Thread]) -> float:
-    """Copying a log changes the file's time, so that counts only if no request in the log has a time."""
+    """Copying a log changes the file's time, so that counts only if no request or message in the log has a time."""
     requests = [seconds(thread.last_request.time) for thread in threads if thread.last_request]
-    if not any(requests):
+    if not any(requests) and not any(any(thread.times) for thread in threads):
         return threads[0].session.log.modified()
     return max(thread.last_active for thread in threads)
 
@@ -194,6 +198,8 @@ def _threads(session: Session, sizes: bool, text: bool) -> list[Thread]:
             titles.append(event)
         elif isinstance(event, Unreadable):
             main_thread.unreadable_lines = event.records
+    if not any(thread.last_request for thread in threads.values()):
+        _add_message_times(session, threads)
     title = short_line(title_of(session, titles), _TITLE_WIDTH)
     branch = short_line(session.branch, _TITLE_WIDTH)
     for subagent, thread in threads.items():
@@ -203,6 +209,15 @@ def _threads(session: Session, sizes: bool, text: bool) -> list[Thread]:
         thread.moments = _moments(session, thread.events)
         thread.events.sort(key=thread.moments.__getitem__)
     return list(threads.values())
+
+
+def _add_message_times(session: Session, threads: dict[str | None, Thread]) -> None:
+    """Without requests, only the messages show when a session was active."""
+    timed = [(seconds(time), subagent) for subagent, time in session.message_times()]
+    for time, subagent in sorted(timed, key=itemgetter(0)):
+        if time and subagent in threads:
+            threads[subagent].times.append(time)
+            threads[subagent].sizes.append(0)
 
 
 def _moments(session: Session, events: list[Compaction]) -> dict[Compaction, float]:

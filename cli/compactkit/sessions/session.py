@@ -165,6 +165,12 @@ class Session:
                 last = event
         return last
 
+    def message_times(self) -> Iterator[tuple[str | None, str | None]]:
+        """The subagent and the time of each message."""
+        for event in self.unmasked_events(WORDS):
+            if isinstance(event, Message) and not event.file:
+                yield event.subagent, event.time
+
 
 def describe(agent: Agent, log: SessionLog) -> Session:
     """Raises UserError if the log cannot be read."""
