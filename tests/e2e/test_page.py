@@ -3,7 +3,7 @@
 import pytest
 
 from tests.e2e.scenario import assert_restored, compact_once
-from tests.support.browser import chromium, report_pages, texts, totals
+from tests.support.browser import launched, report_pages, texts, totals
 from tests.support.run import kit_json
 
 pytestmark = pytest.mark.real
@@ -14,7 +14,7 @@ def test_a_delivered_brief_shows_on_the_page(protected, repo, name):
     assert_restored(compact_once(protected(name)))
     (compaction,) = kit_json("report")["compactions"]
 
-    with chromium() as browser, report_pages(browser) as open_report:
+    with launched() as browser, report_pages(browser) as open_report:
         page = open_report()
         page.select_option("[name=agent]", name)
         page.select_option("[name=project]", repo.name)

@@ -1,4 +1,4 @@
-"""The page of `report --html`, as a reader uses it in Chromium."""
+"""The page of `report --html`, as a reader uses it in Chromium and in Firefox."""
 
 import os
 import time
@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 
 from compactkit.core.events import MARKER
-from tests.support.browser import chromium, report_pages, texts, totals
+from tests.support.browser import launched, report_pages, texts, totals
 from tests.support.logs import ClaudeLog, CopilotLog
 from tests.support.run import kit, kit_json, write
 
@@ -16,13 +16,14 @@ pytestmark = pytest.mark.real
 
 MARKUP = '"><img src=x onerror="document.title=1"></script>'
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True}
+LAPTOP = {"viewport": {"width": 1280, "height": 800}}
 NAMES = "#sessions .opener"
 DAY = 24 * 60 * 60
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    with launched(request.param) as started:
         yield started
 
 
@@ -68,11 +69,28 @@ def pick_dates(page, first, last):
     page.fill("[name=to]", last)
 
 
+def travel(page, steps):
+    """Back or Forward. In Firefox, Playwright's `go_back` waits for a load that a change of hash does not cause."""
+    page.evaluate("steps => new Promise(done => { onpopstate = () => done(); history.go(steps); })", steps)
+
+
+def save_without_request_sizes(log):
+    for row in log.rows:
+        row.get("message", {}).pop("usage", None)
+    log.save(f"logs/{log.id}.jsonl")
+
+
+def lines(page):
+    """The x and y of each point, for each line of the open chart."""
+    page.wait_for_selector(".plot svg")
+    paths = [line.get_attribute("points") for line in page.locator(".plot polyline").all()]
+    return [[tuple(map(float, point.split(","))) for point in path.split()] for path in paths]
+
+
 def drawn(page):
     """The open chart's caption, its number of marks, and the number of drops in its line."""
-    points = page.locator(".plot polyline").get_attribute("points").split()
-    heights = [float(point.split(",")[1]) for point in points]
-    drops = sum(later > earlier + 20 for earlier, later in pairwise(heights))
+    (line,) = lines(page)
+    drops = sum(later > earlier + 20 for (_, earlier), (_, later) in pairwise(line))
     return page.inner_text(".caption"), page.locator(".mark").count(), drops
 
 
@@ -84,7 +102,8 @@ def test_filters_are_exact_and_keep_projects_of_the_same_name_apart(report):
         "logs/f.jsonl", '{"type":"session","version":3,"id":"f","timestamp":"2026-11-01T09:00:00Z","cwd":"/srv/blog"}\n'
     )
     page = report()
-    assert texts(page, "[name=project]")[0].split("\n") == ["All", "forks/api", "work/api", "blog", "shop", "workshop"]
+    projects = page.locator("[name=project] option").all_text_contents()
+    assert projects == ["All", "forks/api", "work/api", "blog", "shop", "workshop"]
     for project, name in (("work/api", "a"), ("forks/api", "b"), ("shop", "c")):
         page.select_option("[name=project]", project)
         assert texts(page, NAMES) == [name]
@@ -199,13 +218,153 @@ def test_notices_are_grouped_with_the_most_urgent_and_the_newest_first(report):
     assert "compactkit launch --from worn" in texts(page, ".advice code")
 
 
-def test_sessions_that_never_had_a_brief_are_not_called_fine(report):
+def test_a_brief_that_never_arrived_comes_first_for_each_session_that_lacked_it(report):
     claude("a", delivered=False)
+    claude("worn", day=2, compactions=5, delivered=False)
     claude("b", cwd="/srv/blog")
     page = report()
-    assert texts(page, "#notices .card") == ["Nothing needs action in these sessions."]
-    page.select_option("[name=project]", "shop")
+    assert texts(page, ".notice > summary b") == ["The brief has never arrived", "Compacted many times"]
     assert texts(page, "#notices code") == ["compactkit init"]
+    pick_dates(page, "2026-11-01", "2026-11-01")
+    assert texts(page, ".notice > summary b") == ["The brief has never arrived"]
+    page.select_option("[name=project]", "blog")
+    assert texts(page, "#notices .card") == ["Nothing needs action in these sessions."]
+
+
+def test_sizes_that_are_not_logged_are_a_gap(report):
+    log = ClaudeLog("a").chat("Go.")
+    for _ in range(3):
+        log.compact(postTokens=None).chat("Go on.")
+    save_without_request_sizes(log)
+    page = report()
+    assert [len(line) for line in lines(page)] == [1, 1, 1]
+    assert page.locator(".plot .area").count() == 0
+    assert page.locator(".gap").all_text_contents() == ["not logged"] * 3
+    page.locator(".gap").nth(1).hover()
+    assert page.inner_text(".readout") == "Size not logged"
+    page.press(".plot", "Home")
+    assert "Before 167k · After not logged" in page.inner_text(".readout")
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_drop_is_upright_and_no_line_leads_to_the_next(report, times):
+    log = ClaudeLog("a").chat("Go.")
+    for _ in range(times):
+        log.compact(before=999_000, postTokens=18_000)
+    save_without_request_sizes(log)
+    drops = lines(report())
+    assert len(drops) == times
+    for (top_x, top_y), (bottom_x, bottom_y) in drops:
+        assert top_x == bottom_x
+        assert bottom_y - top_y > 140
+
+
+def test_the_line_breaks_at_a_compaction_with_no_size_after_but_not_at_a_failed_one(report):
+    log = ClaudeLog("a").chat("Go.").user("<local-command-stderr>Error during compaction: 500</local-command-stderr>")
+    log.reply().compact(postTokens=None).reply().reply().save("logs/a.jsonl")
+    assert [len(line) for line in lines(report())] == [3, 2]
+
+
+def test_a_sessions_link_opens_it_in_a_new_tab(report):
+    claude("newest", day=3)
+    failing_hook("a&b +%41", 1)
+    page = report()
+    for link in page.locator("[data-session] a:has-text('a&b')").all():  # in its notice, and in Events
+        tab = page.context.new_page()
+        tab.goto(link.evaluate("link => link.href"))
+        assert texts(tab, ".is-open .opener") == ["a&b +%41"]
+    assert len(page.context.pages) == 3
+
+
+def test_without_request_sizes_the_messages_say_when_a_session_was_active(report):
+    log = ClaudeLog("a").chat("Go.").compact()
+    for _ in range(2):
+        log.tick(DAY)
+        log.chat("Go on.")
+    save_without_request_sizes(log)
+    page = report()
+    assert texts(page, ".last") == ["2026-11-03 09:30"]
+    for day, names in (("2026-11-02", ["a"]), ("2026-11-03", ["a"]), ("2026-11-04", [])):
+        pick_dates(page, day, day)
+        assert texts(page, NAMES) == names
+    for since, sessions in (("2026-11-03", 1), ("2026-11-04", 0)):
+        assert kit_json("report", "logs", "--since", since)["totals"]["sessions"] == sessions
+
+
+def test_a_loop_is_counted_whole(report):
+    log = ClaudeLog("a").chat("Go.").compact().tool().compact()
+    for _ in range(7):
+        log.hook(MARKER).reply().compact(pause=7)
+    log.save("logs/a.jsonl")
+    assert texts(report(), ".message")[0].startswith("A loop: 8 compactions in 77 seconds")
+
+
+@pytest.mark.parametrize("refusal", ["Error: No messages to compact", "Not enough messages to compact."])
+def test_having_nothing_to_compact_needs_no_action(report, refusal):
+    command = {"commandRun": {"command": "compact"}, "commandOutcome": {"kind": "failed"}}
+    log = ClaudeLog("a").row(type="system", subtype="local_command", content=refusal, **command)
+    log.chat("Go.").save("logs/a.jsonl")
+    page = report()
+    assert texts(page, "#notices .card") == ["Nothing needs action in these sessions."]
+    assert totals(page)["failed"] == 0
+
+
+def test_unknown_values_come_last_in_either_order(report):
+    claude("a", day=1)
+    claude("b", day=2, before=90_000, delivered=False)
+    log = ClaudeLog("unknown").user("Go.").compact(trigger=None, before=None, postTokens=None, durationMs=None)
+    for row in log.rows:
+        del row["timestamp"]
+    log.save("logs/unknown.jsonl")
+    page = report()
+    columns = {"sessions": "missed peak last", "events": "trigger before after next took brief time"}
+    for view, names in columns.items():
+        page.click(f"[data-view={view}]")
+        for name in names.split():
+            for _ in range(2):
+                page.click(f"#{view} [data-sort={name}]")
+                assert texts(page, f"#{view} .name > :first-child")[-1] == "unknown", name
+
+
+def test_back_returns_to_the_same_place_in_events(report):
+    claude("old", compactions=30)
+    claude("new", day=5, compactions=40)
+    page = report(**LAPTOP)
+    page.click("[data-view=events]")
+    page.click("#events .more")
+    link = page.locator("#events a").nth(50)
+    link.scroll_into_view_if_needed()
+    place = round(link.bounding_box()["y"])
+    link.click()
+    assert texts(page, ".is-open .opener") == ["old"]
+    travel(page, -1)
+    page.wait_for_function(f"() => Math.abs(document.activeElement.getBoundingClientRect().y - {place}) <= 1")
+    assert link.evaluate("link => link === document.activeElement")
+
+
+def test_the_keyboards_readout_is_on_screen(report):
+    one_compaction_a_day("a")
+    page = report(**LAPTOP)
+    page.wait_for_selector(".plot svg")
+    page.evaluate("document.querySelector('.plot').scrollIntoView({block: 'end'})")
+    page.press(".plot", "ArrowRight")
+    readout = page.locator(".readout").bounding_box()
+    assert 0 < readout["y"] <= LAPTOP["viewport"]["height"] - readout["height"]
+
+
+def test_the_headline_says_when_it_ignores_a_filter(report):
+    claude("a")
+    claude("b", cwd="/srv/blog")
+    page = report()
+    headline = page.inner_text("#headline")
+    assert headline.startswith("2 compactions")
+    page.select_option("[name=project]", "blog")
+    assert page.inner_text("#headline") == f"Without the filters: {headline}"
+
+
+def test_the_page_says_what_the_brief_is(report):
+    claude("a")
+    assert "The brief is what compactkit sends the agent" in report().inner_text("header")
 
 
 def test_sessions_and_events_can_be_ranked(report):
@@ -229,7 +388,7 @@ def test_sessions_and_events_can_be_ranked(report):
     assert texts(page, ".is-open .peak") == ["1.2M"]
 
 
-def test_a_chart_has_axes_and_gives_its_details_to_keys_and_taps(report):
+def test_a_chart_has_axes_and_gives_its_details_to_keys_and_taps(report, browser):
     one_compaction_a_day("a")
     page = report(**PHONE)
     page.wait_for_selector(".plot svg")
@@ -241,7 +400,9 @@ def test_a_chart_has_axes_and_gives_its_details_to_keys_and_taps(report):
     page.press(".plot", "Shift+Home")
     assert page.inner_text(".readout") == "2026-11-01 09:00 · 20,000 tokens in the context"
     mark = page.locator(".mark line").nth(1).bounding_box()
-    page.touchscreen.tap(mark["x"] + 15, mark["y"] + 100)  # beside the line, and not on it
+    # Playwright sends no taps to Firefox.
+    tap = page.touchscreen.tap if browser.browser_type.name == "chromium" else page.mouse.click
+    tap(mark["x"] + 15, mark["y"] + 100)  # beside the line, and not on it
     assert page.inner_text(".readout").startswith("2026-11-03 09:00 · Trigger auto · Before 120k")
 
 
@@ -278,7 +439,7 @@ def test_a_summary_is_readable_in_a_narrow_window(report):
         page.click(f".views >> text={view}")
         page.click("summary:text('Summary') >> visible=true")
         assert page.locator("pre >> visible=true").bounding_box()["width"] > 280
-        assert page.evaluate("document.documentElement.scrollWidth") == 375
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
 def test_the_keyboard_reaches_the_table_in_few_stops_and_moves_in_it_with_arrows(report):
@@ -319,9 +480,9 @@ def test_back_forward_and_reload_keep_the_controls_and_the_rows_in_step(report):
     page.reload()
     assert seen() == ("shop", "bet", ["beta"])
     for step in reversed(steps):
-        page.go_back()
+        travel(page, -1)
         assert seen() == step
-    page.go_forward()
+    travel(page, 1)
     assert seen() == steps[1]
 
 
