@@ -42,7 +42,8 @@ def test_codex_gets_raw_json_or_nothing(repo, home, real_agents, printed, arrive
 
 
 @pytest.mark.parametrize(("line", "count"), [("echo s3cret", 1), ("echo s3cret >&2", 0)])
-def test_doctor_names_the_file_for_codex_alone(repo, home, line, count):
+@pytest.mark.parametrize("name", ["codex", "copilot", "gemini"])
+def test_doctor_names_the_file_for_each_agent_that_reads_it(repo, home, name, line, count):
     os.environ.update(SHELL="/bin/bash", BASH_ENV=str(write(home / "env.sh", line)))
-    assert [("BASH_ENV" in message, "s3cret" in message) for message in warned("codex")] == [(True, False)] * count
-    assert warned("copilot") == []
+    assert [("BASH_ENV" in message, "s3cret" in message) for message in warned(name)] == [(True, False)] * count
+    assert warned("claude") == []

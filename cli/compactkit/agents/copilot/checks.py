@@ -23,6 +23,7 @@ from compactkit.agents.common.hook_scripts import check_scripts
 from compactkit.agents.common.instructions import own_files
 from compactkit.agents.common.policies import check_plugins_only, managed_hooks_only
 from compactkit.agents.common.settings_files import location, read_frontmatter, read_json
+from compactkit.agents.common.shell_startup import check_bash_is_quiet
 from compactkit.agents.copilot import settings
 from compactkit.agents.copilot.transcript import failed_hook
 from compactkit.agents.copilot.window import THRESHOLD
@@ -172,7 +173,16 @@ def subagents(context: CheckContext) -> Iterator[Finding]:
                 yield info("subagent-without-rules", message, "Add `include-custom-instructions: true`.", path, 1)
 
 
-CHECKS: tuple[Check, ...] = (policies, trust, hooks, stray_hooks, claudes_hooks, threshold, subagents)
+CHECKS: tuple[Check, ...] = (
+    policies,
+    trust,
+    hooks,
+    stray_hooks,
+    claudes_hooks,
+    threshold,
+    subagents,
+    check_bash_is_quiet,
+)
 
 
 def all_hooks(context: Context) -> list[Hook]:

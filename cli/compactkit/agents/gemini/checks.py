@@ -16,6 +16,7 @@ from compactkit.agents.common.hook_checks import (
 )
 from compactkit.agents.common.hook_files import Hook, hook_variables, hooks_in
 from compactkit.agents.common.settings_files import location, read_frontmatter
+from compactkit.agents.common.shell_startup import check_bash_is_quiet
 from compactkit.agents.gemini import settings
 from compactkit.agents.gemini.gate import OLDEST_RELEASE
 from compactkit.agents.gemini.install import TEAM_COMMAND, needs_powershell
@@ -151,7 +152,17 @@ def subagents(context: CheckContext) -> Iterator[Finding]:
                     yield error("subagent-not-loaded", message, "Remove the key.", *location(file, key))
 
 
-CHECKS: tuple[Check, ...] = (files, trust, threshold, hooks, other_hooks, rules, subagents, release)
+CHECKS: tuple[Check, ...] = (
+    files,
+    trust,
+    threshold,
+    hooks,
+    other_hooks,
+    rules,
+    subagents,
+    release,
+    check_bash_is_quiet,
+)
 
 
 def _short_timeout(hook: Hook) -> Iterator[Finding]:
