@@ -38,7 +38,7 @@ with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([sys.executable, "-m", "compactkit", *arguments], cwd=root, env=env, check=True)
 
     options = [f"--agent={one.name}" for one in having("install")] + (["--local", "--statusline"] if IS_LOCAL else [])
-    compactkit("init", "--window=200k", "--compact-early=120k", "--rule=Never push to main.", *options)
+    compactkit("init", "--window=200k", "--compact-early=120k", "--instant", "--rule=Never push to main.", *options)
     with next(root.glob(".compactkit*/config.yaml")).open("a") as file:
         file.write(CONFIG)
     compactkit("window", "120k", "--subagent=reviewer")

@@ -1,3 +1,3 @@
 """Puts your rules and your own words back after a coding agent compacts its context."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

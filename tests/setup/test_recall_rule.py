@@ -57,7 +57,9 @@ def test_the_users_rule_outlasts_a_lost_receipt_that_was_committed(repo):
     assert allowed(path) == [RULE]
 
 
-@pytest.mark.parametrize("release", sorted(CHECKOUT.glob("tests/fixtures/release-*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "release", sorted(CHECKOUT.glob("tests/fixtures/release-0.[12].*")), ids=lambda path: path.stem
+)
 def test_sync_adds_it_to_an_earlier_release(repo, release):
     for name, text in json.loads(release.read_text())["installed"].items():
         write(name, text)
