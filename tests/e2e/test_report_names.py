@@ -39,7 +39,8 @@ def test_copilot_logs_why_a_hook_failed(repo, real_agents):
     with scripted("copilot", repo) as agent:
         agent.say("Port the importer")
         agent.say("Go on", Compact(), agent.model.shell("ls"))
-    (notice,) = kit_json("report")["notices"]
+    never_set_up, notice = kit_json("report")["notices"]
+    assert never_set_up["id"] == "brief-never"
     assert notice["detail"] == ".github/hooks/mine.json: exit status 3: broken"
 
 
