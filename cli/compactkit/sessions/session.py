@@ -166,9 +166,9 @@ class Session:
         return last
 
     def message_times(self) -> Iterator[tuple[str | None, str | None]]:
-        """The subagent and the time of each message, and of each turn that began without one."""
+        """The subagent and the time of each message."""
         for event in self.unmasked_events(WORDS):
-            if isinstance(event, Message | ev.Wakeup) and not event.file:
+            if isinstance(event, Message) and not event.file:
                 yield event.subagent, event.time
 
 
