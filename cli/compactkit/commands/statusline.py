@@ -12,6 +12,9 @@ def statusline() -> None:
     \b
       ctx 142k/167k · 2 compactions
 
+    A size set with --compact-early is added as `early 120k`. If automatic compaction is off, `no auto-compact` replaces
+    the second size. A size that is not known yet shows as `?`.
+
     Claude Code calls this with its status as JSON on standard input. `compactkit init --statusline` installs it. To
     keep a status line of your own, have it pass its input to this command.
 
