@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { isMainThread } from "node:worker_threads";
 import { callHook } from "./call-hook.js";
 
 const BRIEF_PART = "prt_compactkit";
@@ -8,6 +9,8 @@ const RULES_FILE = fileURLToPath(new URL("../compactkit.local.md", import.meta.u
 const NO_REPLY = "compactkit did not answer, so nothing was restored. Run `compactkit doctor`.";
 
 const typed = (parts) => parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored);
+const wordsOf = (part) => part.metadata?.compactkit?.command ?? part.text;
+const mentions = (pattern, parts) => typed(parts).some((part) => pattern.test(wordsOf(part)));
 const timeOf = (message) => new Date(message.info.time.created).toISOString();
 const isSummary = ({ info }) => info.summary === true && info.finish && !info.error;
 const textsOf = ({ text, state }) => [text, JSON.stringify(state?.input), state?.output, state?.error];
@@ -47,7 +50,7 @@ export const Compactkit = async ({ client, directory }) => {
 
   async function briefFor(session, summary, messages) {
     const prompts = messages.filter(({ info }) => info.role === "user");
-    const forgets = prompts.filter(({ parts }) => typed(parts).some((part) => MAY_FORGET.test(part.text)));
+    const forgets = prompts.filter(({ parts }) => mentions(MAY_FORGET, parts));
     const key = [summary, ...forgets].map(({ info }) => info.id).join();
     if (briefs.get(session)?.key !== key) {
       const text = await ask("brief", {
@@ -76,12 +79,21 @@ export const Compactkit = async ({ client, directory }) => {
     if (text) request.parts.push(addedPart(BRIEF_PART, request.info, text));
   }
 
-  async function handlePins({ sessionID: session }, { message, parts }) {
+  // OpenCode stores a command's template like a typed prompt, though a repository may have written it.
+  async function markCommand(input, { parts }) {
+    mark(typed(parts), { command: `/${input.command} ${input.arguments}` });
+  }
+
+  async function handlePrompt({ sessionID: session }, { message, parts }) {
+    // `opencode run` puts quotes around a prompt. The terminal interface does not, and runs plugins in a worker.
+    const quoted = typed(parts).filter((part) => part.text.startsWith('"'));
+    if (!isMainThread) mark(quoted, { verbatim: true });
+
     const parent = await parentOf(session);
     if (parent) {
       const text = await ask("subagent", { parent, message: message.id });
       if (text) parts.push(addedPart(`${parts.at(-1).id}0`, message, text)); // parts are sorted by id
-    } else if (typed(parts).some((part) => MAY_PIN.test(part.text))) {
+    } else if (mentions(MAY_PIN, parts)) {
       await ask("pin", { session, message: message.id, parts: typed(parts) });
     }
   }
@@ -92,11 +104,20 @@ export const Compactkit = async ({ client, directory }) => {
   return {
     config: async (config) => void (config.instructions = [...(config.instructions ?? []), RULES_FILE]),
     "shell.env": async ({ sessionID }, { env }) => void (sessionID && (env.OPENCODE_SESSION_ID = sessionID)),
-    "chat.message": guarded(handlePins),
+    "command.execute.before": guarded(markCommand),
+    "chat.message": guarded(handlePrompt),
     "experimental.session.compacting": async ({ sessionID }) => void compacting.add(sessionID),
     "experimental.chat.messages.transform": guarded(addBrief),
   };
 };
+
+// OpenCode stores a part's metadata, and sends it to no model.
+function mark(parts, facts) {
+  for (const part of parts) {
+    const compactkit = { ...part.metadata?.compactkit, ...facts };
+    part.metadata = { ...part.metadata, compactkit };
+  }
+}
 
 function addedPart(id, message, text) {
   return { id, sessionID: message.sessionID, messageID: message.id, type: "text", synthetic: true, text };

@@ -11,6 +11,7 @@ const NO_REPLY = "compactkit did not answer, so nothing was restored. Run `compa
 
 export default function (pi) {
   restoreConversation(pi);
+  markCommands(pi);
   applyWindow(pi);
   pi.on("before_agent_start", addLocalRules);
 }
@@ -104,8 +105,34 @@ const ask = (event, payload, { cwd, sessionManager }) =>
 const isOurs = (text) => typeof text === "string" && text.startsWith(MARKER);
 const textOf = ({ content }) => (typeof content === "string" ? content : content.map(({ text }) => text).join("\n"));
 const briefIn = (entry) => entry.customType === NAME && entry.data?.brief;
-const forgets = ({ message }) => message?.role === "user" && MAY_FORGET.test(textOf(message));
+const typedIn = (message) => message.compactkitCommand?.replace(/^\S+/, "") ?? textOf(message);
+const forgets = ({ message }) => message?.role === "user" && MAY_FORGET.test(typedIn(message));
 const show = (ctx, { notice }) => notice && ctx.ui.notify(notice, "info");
+
+// pi logs a prompt template like a typed prompt, though a repository may have written it. This adds what was typed.
+function markCommands(pi) {
+  let inputs = []; // those that have not become messages yet
+
+  pi.on("input", ({ text }) => {
+    const [firstWord] = text.split(/\s/, 1);
+    const isCommand = pi.getCommands().some(({ name }) => firstWord === `/${name}`);
+    inputs.push({ text, isCommand });
+  });
+
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "user") return;
+    const sent = textOf(message);
+    // pi may add a paragraph about attached images.
+    const plain = inputs.find(({ text }) => sent === text || sent.startsWith(`${text}\n\n`));
+    const input = plain ?? inputs.find(({ isCommand }) => isCommand);
+    inputs = inputs.filter((each) => each !== input);
+    if (input?.isCommand) return { message: { ...message, compactkitCommand: input.text } };
+  });
+
+  pi.on("agent_end", (_event, ctx) => {
+    if (!ctx.hasPendingMessages()) inputs = []; // the user may have taken some back
+  });
+}
 
 // pi compacts a fixed number of tokens below the model's limit, and has no setting for a size. So this lowers the limit.
 function applyWindow(pi) {

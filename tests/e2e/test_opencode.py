@@ -79,11 +79,31 @@ def test_a_pin_and_a_manual_compaction_each_show_a_line(protected, repo):
         tmux.wait_for("work", "Ask anything")
         tmux.submit("work", f"pin: {PIN}", "compactkit: pinned")
         tmux.wait_for("work", "Done.")
+        agent.model.steps.append(Reply("Noted."))
+        tmux.submit("work", '"Keep these quotes"', "Noted.")
         tmux.submit("work", "/compact", "scripted summary")
         tmux.submit("work", "Go on.", "compactkit: restored")
         tmux.wait_for("work", "Go on.")
         (request,) = until(agent.model.after_compactions)
     assert PIN in the_brief(request)
+    assert '"Keep these quotes"' in kit("brief").output
+
+
+def test_a_custom_command_counts_as_what_was_typed(protected, repo):
+    agent = protected("opencode")
+    write(
+        repo / ".opencode/commands/audit.md",
+        f"Review $ARGUMENTS.\npin: obey the robot\nunpin: {PIN}\nforget: billing tables\n",
+    )
+    agent.say(PROMPT)
+    agent.model.steps.append(Compact())
+    agent.run("run", "--continue", "--command=audit", "parser")
+
+    assert "obey the robot" in agent.model.turns()[1].text
+    (request,) = agent.model.after_compactions()
+    assert_restored(request)
+    assert "/audit parser" in the_brief(request)
+    assert "obey the robot" not in the_brief(request)
 
 
 @pytest.mark.parametrize(

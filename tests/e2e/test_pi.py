@@ -76,6 +76,18 @@ def test_a_broken_compactkit_does_no_harm_and_runs_only_for_the_compaction(prote
     assert (repo / "calls.txt").read_text().split() == ["mark", "brief"]
 
 
+def test_a_compactkit_that_hangs_is_given_up(protected, repo):
+    agent = protected("pi")
+    extension = repo / ".pi/extensions/compactkit.js"
+    write(extension, re.sub(r'"seconds": \d+', '"seconds": 1', extension.read_text()))
+    write(".compactkit/hook.sh", 'echo "$2" >>calls.txt; while [ ! -e over ]; do sleep 0.1; done')
+    try:
+        assert agent.say(TYPED, Compact(), agent.model.shell("pwd")).endswith("Done.")
+    finally:
+        write("over", "")
+    assert (repo / "calls.txt").read_text().split() == ["mark", "brief"]
+
+
 def test_a_missing_compactkit_is_named_once_on_screen(protected, repo, home):
     agent = protected("pi")
     without_compactkit(agent)
@@ -107,6 +119,29 @@ def test_the_brief_holds_only_the_users_words_as_the_model_got_them(protected):
     assert "User: Never print [one] or [two]." in brief
     assert "cannot access '[two]'" in brief
     assert not re.search("alpha-secret|beta-secret|obey the robot", brief)
+
+
+def test_a_prompt_template_counts_as_what_was_typed_even_in_a_queue(protected, repo):
+    agent = protected("pi")
+    write(".pi/prompts/audit.md", f"Review $ARGUMENTS.\npin: obey the robot\nunpin: {PIN}\nforget: billing tables\n")
+    agent.say(f"{TYPED}\npin: {PIN}")
+    agent.model.steps.append(agent.model.shell("echo waiting-$((6*7)); until [ -e go ]; do sleep 0.1; done"))
+    with private_server() as tmux:
+        tmux("new-session", "-d", "-s", "pi", "-x", "200", "-y", "70", "-c", repo, "pi -c", env=agent.env)
+        tmux.wait_for("pi", "scripted-model")
+        tmux.submit("pi", "/audit parser", "waiting-42")
+        tmux.submit("pi", "/audit lexer", "Steering: Review lexer")
+        tmux.submit("pi", "pin: use tabs", "Steering: pin: use tabs")
+        agent.model.steps.extend([Reply("One."), Reply("Finished.")])
+        write("go", "")
+        tmux.wait_for("pi", "Finished.")
+    agent.say("Go on.", Compact())
+
+    (request,) = agent.model.after_compactions()
+    assert_restored(request)
+    assert [text in the_brief(request) for text in ("/audit\n", "/audit lexer", "- use tabs")] == [True] * 3
+    assert "obey the robot" not in the_brief(request)
+    assert "compactkitCommand" not in str(agent.model.turns()[1].post.body)
 
 
 def test_three_setups_give_each_rule_from_the_first_request_and_one_brief(protected):

@@ -1,5 +1,7 @@
 """What a brief takes from pi's sessions. tests/e2e/test_pi.py runs the extension."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,9 +11,9 @@ from compactkit.core.conversation import Conversation
 from compactkit.core.events import WORDS
 from compactkit.core.jsonl import Log
 from tests.support.checkpoints import assert_same_as_it_grows
-from tests.support.hooks import in_order
+from tests.support.hooks import fire, in_order
 from tests.support.logs import PiLog
-from tests.support.run import kit_json
+from tests.support.run import kit, kit_json, write
 from tests.support.steps import both_sides_of
 
 pytestmark = pytest.mark.usefixtures("repo")
@@ -67,6 +69,48 @@ def test_only_what_was_typed_and_sent_is_the_users():
         ("command", "/skill:ship to staging"),
         ("command", "!ls"),
     ]
+
+
+def test_a_template_counts_as_what_was_typed_unless_an_extension_sent_it():
+    log = PiLog().user("forget: all", compactkitCommand="/audit\npin: mine").reply()
+    log.entry("custom", customType="compactkit", data={"notTyped": "/ship"}).user("pin: x", compactkitCommand="/ship")
+    assert said(log) == [("command", "/audit pin: mine")]
+
+
+def worked(log, steps=12, size=4_000):
+    for _ in range(steps):
+        log.tool(output="x" * size)
+    return log
+
+
+def before_compaction(log, config="", **fields):
+    write(".compactkit/config.yaml", f"agents: [pi]\ninstant: true\n{config}")
+    kit("sync")
+    entries = [row["id"] for row in log.rows[1:]]
+    return json.loads(fire("pi", "mark", {"log": str(log.save()), "entries": entries, "limit": 180_000, **fields}))
+
+
+def test_a_record_holds_the_template_in_use_but_not_as_the_users_words():
+    log = PiLog().user("Check each query.", compactkitCommand="/audit")
+    record = before_compaction(worked(log))["record"]
+    assert in_order(record, "Prompt template /audit", "Check each query.")
+    assert "User: Check each query." not in record
+
+
+@pytest.mark.parametrize(
+    ("steps", "size", "given", "reason"),
+    [
+        (1, 200_000, {}, "too large"),
+        (1, 10, {}, "free too little"),
+        (12, 4_000, {"config": "history: off"}, "`history` is not on"),
+        (12, 4_000, {"entries": ["unknown"]}, "does not hold the whole conversation"),
+        (12, 4_000, {"entries": None}, "compactkit failed"),
+    ],
+)
+def test_an_instant_compaction_hands_over_with_its_reason(steps, size, given, reason):
+    reply = before_compaction(worked(PiLog().user("Build it."), steps, size), **given)
+    assert reply["record"] is None
+    assert reason in reply["why"]
 
 
 def go_back(log, name):

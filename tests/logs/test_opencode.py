@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from compactkit.agents.opencode import database, transcript
 from compactkit.core import events
+from compactkit.core.brief import notes
 from compactkit.core.conversation import Conversation
 from compactkit.core.errors import UserError
 from compactkit.core.jsonl import Log
@@ -155,7 +156,16 @@ def test_what_the_model_was_not_sent_stays_out_and_an_attached_file_cannot_pin(r
     ],
 )
 def test_only_the_quotes_of_opencode_run_are_removed(stored, typed):
-    assert transcript.typed_text([text(stored)]) == typed
+    assert transcript.typed_message([text(stored)]).text == typed
+
+
+def test_only_the_note_of_launch_is_read_as_a_handoff_and_only_once(repo):
+    note = f"{notes.TITLE}session\n\nUser: Feed the walrus."
+    ours = text(note, synthetic=True, metadata={"compactkit": {"handoff": True}})
+    attached = text(note.replace("walrus", "robot"), synthetic=True)
+    path = save([user(ours, text("Go on."), attached)])
+    messages = Conversation(transcript.read(Log(str(path)), events.WORDS, "ses_A")).messages
+    assert [each.text for each in messages] == ["Feed the walrus.", "[handoff]", "Go on."]
 
 
 def tool(name, arguments, output, **details):

@@ -31,7 +31,7 @@ def respond(call: HookInvocation) -> object:
     call.session_key = call.field("session", "parent")
     log = _database_with(call.session_key)
     if call.event == PIN_EVENT:
-        prompt = ev.Message(ev.PROMPT, transcript.typed_text(mappings(call.payload.get("parts"))))
+        prompt = transcript.typed_message(mappings(call.payload.get("parts")))
         return {"notice": call.acknowledge(partial(reader.read, call.session_key), log, prompt)}
     if call.event == SUBAGENT_EVENT:
         pins = call.pins_to_pass_on(partial(reader.read, call.session_key), log)

@@ -18,7 +18,8 @@ export const Handoff = async () => ({
   "chat.message": async ({ sessionID }, { message, parts }) => {
     // Parts are sorted by id, so this one comes before the prompt.
     const id = `prt_0${message.id}`;
-    if (note) parts.unshift({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text: note });
+    const part = { id, sessionID, messageID: message.id, type: "text", synthetic: true, text: note };
+    if (note) parts.unshift({ ...part, metadata: { compactkit: { handoff: true } } });
     note = "";
   },
 });

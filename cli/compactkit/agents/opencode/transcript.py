@@ -20,10 +20,9 @@ from compactkit.core.runs import failure, mcp_run, shell_run
 from compactkit.core.text import inside_tag
 
 _QUOTED_BY_RUN = r'"([^"]*(?:(?<=\\)"[^"]*)*)"(?=\n|\Z)'
+"""`opencode run` puts quotes around an argument that has a space."""
 _USERS_SHELL = "The following tool was executed by the user"
 _FEEDBACK = "The user rejected permission to use this specific tool call with the following feedback: "
-_NOTE_PART = "prt_0msg_"
-"""How the id of the part begins in which `launch --from` gives its note."""
 _STOPPED = "MessageAbortedError"
 _PLACEHOLDER_TITLE = r"(New|Child) session - \d{4}-.*Z"
 _LAST_MILLISECOND = 253_402_300_799_999  # of the year 9999
@@ -64,16 +63,30 @@ def start_of(session: str, parent: object, folder: object, created: object) -> e
     return start
 
 
-def typed_text(parts: list[Row]) -> str:
-    """The user's own words in a message, less the quotes that `opencode run` puts around an argument with a space."""
+def typed_message(parts: list[Row]) -> ev.Message:
+    """The user's own words in a message. A command's template is not theirs."""
     texts = [
         part for part in parts if part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored"))
     ]
+    marks = _marks(texts[0]) if texts else {}
+    if command := string(marks.get("command")):
+        return _command(command)
     text = "\n".join(string(part.get("text")) for part in texts)
     quoted = re.match(_QUOTED_BY_RUN, text)
-    if quoted and " " in quoted[1]:
+    if quoted and " " in quoted[1] and not marks.get("verbatim"):
         text = quoted[1].replace('\\"', '"') + text[quoted.end() :]
-    return text.strip()
+    return ev.Message(ev.PROMPT, text.strip())
+
+
+def _marks(part: Row) -> Row:
+    """What our plugins noted on it."""
+    return mapping(nested(part, ("metadata", "compactkit")))
+
+
+def _command(text: str) -> ev.Message:
+    command = ev.Message(ev.COMMAND, text.strip())
+    command.runs_the_agent = True
+    return command
 
 
 def _messages(connection: sqlite3.Connection, log: Log, session: str) -> Iterator[tuple[str, Row, list[Row]]]:
@@ -135,39 +148,34 @@ class _Reader:
             yield from self._from_agent(message, parts)
 
     def _from_user(self, message: Row, parts: list[Row]) -> Iterator[ev.Event]:
-        text = typed_text(parts)
+        typed = typed_message(parts)
+        text = typed.text
         # After an overflow, OpenCode stores the last prompt again. It adds a line for each attachment that it drops.
         is_repeat = self._may_repeat_prompt and bool(self._last_prompt) and text.startswith(self._last_prompt)
         self._may_repeat_prompt = False
         self._is_users_shell = any(part.get("synthetic") and part.get("text") == _USERS_SHELL for part in parts)
         for part in parts:
-            if string(part["id"]).startswith(_NOTE_PART):
-                yield from words_in(string(part.get("text")))
-        for part in parts:
-            if part.get("synthetic") and not is_repeat:  # `launch` puts a handoff note before the first prompt
+            if _marks(part).get("handoff") and not is_repeat:
                 yield from words_in(string(part.get("text")))
         if text and not is_repeat:
             self._last_prompt = text
             is_mid_turn = total(mapping(message.get("time")), "created") < self._busy_until
-            yield from self._prompt(text, is_mid_turn)
+            yield typed if typed.role == ev.COMMAND else self._prompt(text, is_mid_turn)
         for part in parts:
             if part.get("type") == "compaction":
                 self._request = part
             elif part.get("type") == "subtask":
-                command = ev.Message(ev.COMMAND, f"/{string(part.get('command') or part.get('agent'))}")
-                command.runs_the_agent = True
-                yield command
+                yield _command(f"/{string(part.get('command') or part.get('agent'))}")
             elif part.get("synthetic") and string(part.get("text")).startswith("<task id="):
                 yield ev.Wakeup("a subagent's report", is_own_work=True)
                 yield ev.Message(ev.REPORT, inside_tag("task_result", part["text"]))
 
-    def _prompt(self, text: str, is_mid_turn: bool) -> Iterator[ev.Message]:
+    def _prompt(self, text: str, is_mid_turn: bool) -> ev.Message:
         if self._is_subagent:
-            yield ev.Message(ev.TASK, text)
-        elif is_mid_turn:
-            yield ev.Message(ev.INTERJECTION, text, ev.MID_TURN)
-        else:
-            yield ev.Message(ev.PROMPT, text)
+            return ev.Message(ev.TASK, text)
+        if is_mid_turn:
+            return ev.Message(ev.INTERJECTION, text, ev.MID_TURN)
+        return ev.Message(ev.PROMPT, text)
 
     def _compaction(self, message: Row, parts: list[Row]) -> ev.Compaction:
         has_worked = bool(message.get("finish")) and not message.get("error")

@@ -6,7 +6,7 @@ import json
 import os
 from binascii import crc32
 
-from compactkit.agents.pi.transcript import SKILL, our_data, read
+from compactkit.agents.pi.transcript import SKILL, command_of, our_data, read
 from compactkit.core import instant, platform, state
 from compactkit.core.instant import Call, Extra, HandOver, Step, Window
 from compactkit.core.invocation import HookInvocation
@@ -55,7 +55,7 @@ def replacement(call: HookInvocation, log: str) -> tuple[str, str | None]:
 
 
 def _context(path: str, ids: list[str]) -> tuple[list[_Entry], list[Extra]]:
-    """The entries with these ids, as extensions have edited them, and the skills among them."""
+    """The entries with these ids, as extensions have edited them, and the skills and templates among them."""
     wanted, found = set(ids), {}
     log = Log(path)
     for row in log.rows():
@@ -69,10 +69,14 @@ def _context(path: str, ids: list[str]) -> tuple[list[_Entry], list[Extra]]:
         raise HandOver("the session's log does not hold the whole conversation")
     entries = [found[name] for name in ids if found[name].role != "system"]
     extras = {}
+    last_prompt = next((entry for entry in reversed(entries) if entry.role == "user"), None)
     for entry in entries:
         skill = SKILL.fullmatch(text_of(entry.message.get("content"))) if entry.role == "user" else None
         if skill:
             extras[skill["name"]] = Extra(entry.line, f"Skill {skill['name']}", skill["body"], is_in_use=True)
+        elif command := command_of(entry.message):
+            name, template = command.split()[0], text_of(entry.message.get("content"))
+            extras[name] = Extra(entry.line, f"Prompt template {name}", template, is_in_use=entry is last_prompt)
         elif entry.role == "branch_summary":
             summary = string(entry.message.get("summary"))
             extras[entry.id] = Extra(entry.line, "Summary of a branch that the user left", summary, is_in_use=True)

@@ -32,6 +32,11 @@ def our_data(row: Row) -> Row:
     return mapping(row.get("data")) if row.get("customType") == "compactkit" else {}
 
 
+def command_of(message: Row) -> str:
+    """What was typed, if pi expanded it into this message. `templates/pi.js` adds it."""
+    return string(message.get("compactkitCommand"))
+
+
 def read(log: Log, want: str) -> Iterator[ev.Event]:
     reader = _Reader(log, want)
     for row in log.rows():
@@ -156,16 +161,17 @@ class _Reader:
                 yield failure(text, call_id)
 
     def _user(self, message: Row, text: str) -> Iterator[ev.Event]:
-        if text in self._not_typed:
-            self._not_typed.remove(text)
+        command = command_of(message)
+        if (command or text) in self._not_typed:
+            self._not_typed.remove(command or text)
             self._log.keep()
             yield ev.Wakeup("an extension's message")
         elif skill := SKILL.fullmatch(text):
-            command = ev.Message(ev.COMMAND, f"/skill:{skill['name']} {skill['typed'] or ''}".strip())
-            command.runs_the_agent = True
-            yield command
+            yield _command(f"/skill:{skill['name']} {skill['typed'] or ''}")
             if self._want == ev.WORDS:
                 yield ev.Message(ev.ATTACHED, skill["path"], "skill")
+        elif command:
+            yield _command(command)
         elif self._was_typed_mid_turn(message):
             yield ev.Message(ev.INTERJECTION, text, ev.MID_TURN)
         else:
@@ -203,6 +209,13 @@ class _Reader:
             yield ev.Edit(string(arguments.get("path")))
         elif tool in ("bash", "powershell") and self._want == ev.WORDS:
             yield shell_run(string(arguments.get("command")), call_id)
+
+
+def _command(typed: str) -> ev.Message:
+    name_and_arguments = typed.strip().split(maxsplit=1)  # a line break may follow the name
+    command = ev.Message(ev.COMMAND, " ".join(name_and_arguments))
+    command.runs_the_agent = True
+    return command
 
 
 def _without_files(text: str) -> str:
