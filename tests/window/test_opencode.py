@@ -49,6 +49,21 @@ def test_a_window_is_set_and_removed(user_config, scope):
     assert (shown["compacts_at"], shown["source"]["file"]) == (368_000, None)
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        '{\n  "snapshot": false\n}\n',
+        '{"provider": {"acme": {"name": "Acme"}}}\n',
+        '{\n  "provider": {\n    // none yet\n  }\n}\n',
+    ],
+)
+def test_auto_leaves_no_empty_object_behind_and_takes_no_comment(user_config, own):
+    path = write("opencode.jsonc", own)
+    window("200k")
+    window("auto")
+    assert path.read_text() == own
+
+
 def test_a_window_never_takes_the_room_for_the_reply(user_config):
     shown = window("1M")
     assert shown["compacts_at"] == 368_000

@@ -21,15 +21,21 @@ def test_any_whole_number_is_a_reserve(settings, typed, window):
     assert kit_json("window", "--agent=pi", "--model=acme/big")["window"] == window
 
 
-@pytest.mark.parametrize("value", ["30000", "30k", -1, 0.5, True])
+@pytest.mark.parametrize("value", ["30000", "30k", -1, 0.5, True, None])
 def test_another_reserve_is_refused_with_its_line(settings, value):
     write(settings, json.dumps({"compaction": {"reserveTokens": value}}, indent=2))
     assert "settings.json:3: pi stops with an error" in kit("window", "--agent=pi", status=1).output
 
 
+def test_a_models_own_reserve_does_not_hide_a_wrong_general_one(settings):
+    write(settings, {"compaction": {"reserveTokens": None, "modelOverrides": {"acme/big": {"reserveTokens": 9}}}})
+    assert "pi stops with an error" in kit("window", "--agent=pi", "--model=acme/big", status=1).output
+
+
+@pytest.mark.parametrize("value", ["30000", None])
 @pytest.mark.parametrize("key", ["reserveTokens", "keepRecentTokens"])
-def test_doctor_reports_a_mistyped_number_once(settings, key):
-    write(settings, {"compaction": {key: "30000"}})
+def test_doctor_reports_a_mistyped_number_once(settings, key, value):
+    write(settings, {"compaction": {key: value}})
     assert kit("doctor", "--agent=pi", status=1).output.count("error settings-fatal") == 1
 
 

@@ -1,5 +1,6 @@
 """OpenCode compacts near a model's limit, so a window is that model's `limit.input`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +29,7 @@ _MOST_OUTPUT = 32_000
 _REQUIRED = ("context", "output")
 """Every file that has a `limit` must give both, or OpenCode does not start."""
 _SCHEMA = "https://opencode.ai/config.json"
+_COMMENT = r"/[/*]"
 _NO_MODEL = "no model is chosen", 'Set "model" in opencode.json, or name one with `compactkit window --model`.'
 
 explain_subagent = None
@@ -154,7 +156,19 @@ def window_entry(context: Context, window: Window, scope: str, model: str | None
     if subagent:
         raise UserError(f"{AGENT.title} has no window per subagent", "Set one for its model, with --model.")
     path = _config_file(context, scope, read_text)
-    return _entry(context, window, path, _config(path, read_text), model)
+    entry = _entry(context, window, path, _parsed(path, read_text).data, model)
+    return entry if entry.value else _with_its_containers(entry)
+
+
+def _with_its_containers(removal: JsonValue) -> JsonValue:
+    """Also removes the objects that would be left empty, unless they hold a comment."""
+    config = _parsed(removal.path, read_text)
+    keys = removal.keys
+    while len(keys) > 1 and list(mapping(config.get(keys[:-1]))) == [keys[-1]]:
+        if re.search(_COMMENT, config.source(keys[:-1])):
+            break
+        keys = keys[:-1]
+    return replace(removal, keys=keys)
 
 
 def launch_entry(context: Context, window: Window, args: Sequence[str]) -> Entry:
@@ -168,10 +182,11 @@ def setup_entries(setup: Setup) -> list[Entry]:
     if not setup.window:
         return []
     path = _config_file(setup.context, "local" if setup.kind == "local" else setup.window_scope, setup.read)
-    theirs = _config(path, setup.read)
+    theirs = _parsed(path, setup.read).data
     # Teammates use other models, so keep to the one that was chosen first, unless this file names its own.
     before = _limits_in(theirs)
-    ours = [model for model, limit in _limits_in(_config(path, read_text)).items() if limit != before.get(model)]
+    now = _limits_in(_parsed(path, read_text).data)
+    ours = [model for model, limit in now.items() if limit != before.get(model)]
     model = string(theirs.get("model")) or next(iter(ours), None)
     try:
         entry = _entry(setup.context, setup.window, path, theirs, None if model and "{" in model else model)
@@ -184,7 +199,7 @@ def setup_entries(setup: Setup) -> list[Entry]:
     return [_value(path, ("$schema",), _SCHEMA), entry]
 
 
-def _entry(context: Context, window: Window, path: Path, config: Row, model: str | None) -> Entry:
+def _entry(context: Context, window: Window, path: Path, config: Row, model: str | None) -> JsonValue:
     """`config` is what the user has in the file at `path`."""
     stack = settings.load(context)
     model = model or _chosen_model(context, stack)
@@ -213,14 +228,14 @@ def _entry(context: Context, window: Window, path: Path, config: Row, model: str
     return _value(path, keys, {"context": limit["context"], "input": tokens, "output": limit.get("output", 0)})
 
 
-def _value(path: Path, keys: tuple[str, ...], value: object) -> Entry:
+def _value(path: Path, keys: tuple[str, ...], value: object) -> JsonValue:
     return JsonValue(path, keys, value, comments=True, trailing_commas=True, why="window")
 
 
-def _config(path: Path, read: Read) -> Row:
+def _parsed(path: Path, read: Read) -> JsonText:
     text = read(path) or ""
     with with_file(path):
-        return {} if is_blank(text) else JsonText(text, comments=True, trailing_commas=True).data
+        return JsonText("{}" if is_blank(text) else text, comments=True, trailing_commas=True)
 
 
 def _config_file(context: Context, scope: str, read: Read) -> Path:

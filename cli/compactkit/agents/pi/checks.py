@@ -16,7 +16,7 @@ def files(context: CheckContext) -> Iterator[Finding]:
             )
         # A wrong reserveTokens is reported with the window.
         keys = ("compaction", "keepRecentTokens")
-        if file.get(*keys) is not None and not settings.is_token_count(file.get(*keys)):
+        if settings.has_key(file, *keys) and not settings.is_token_count(file.get(*keys)):
             message = "pi fails when it checks whether to compact: compaction.keepRecentTokens is not a whole number."
             yield error("settings-fatal", message, "Write it as 20000.", *location(file, *keys))
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from compactkit.agents.common.settings_files import read_json
 from compactkit.agents.common.window import last_option
-from compactkit.core.settings import SettingsStack, UnreadReason
+from compactkit.core.jsonl import mapping
+from compactkit.core.settings import SettingsFile, SettingsStack, UnreadReason
 from compactkit.model.context import Context
 
 PROJECT_SETTINGS = ".pi/settings.json"
@@ -39,6 +40,11 @@ def load(context: Context, args: Sequence[str] = ()) -> SettingsStack:
         stack.add(read_json(context.root / PROJECT_SETTINGS, "project"), ELSEWHERE)
     stack.add(read_json(user_folder(context, args) / "settings.json", "user"))
     return stack
+
+
+def has_key(file: SettingsFile, *keys: str) -> bool:
+    """Even with the value null, which pi does not take for unset."""
+    return keys[-1] in mapping(file.get(*keys[:-1]))
 
 
 def is_token_count(value: object) -> bool:

@@ -87,14 +87,16 @@ def _ignored_files(context: Context, stack: SettingsStack) -> list[str]:
 
 
 def _reserve(stack: SettingsStack, model: str) -> tuple[int, Source]:
-    for keys in (("compaction", "modelOverrides", model, "reserveTokens"), _RESERVE):
-        if file := stack.first_with(*keys):
+    """The model's own value wins, but pi stops on a wrong general one too."""
+    reserve = _DEFAULT_RESERVE, Source("model-default", f"the model's limit, less {_DEFAULT_RESERVE:,} tokens")
+    for keys in (_RESERVE, ("compaction", "modelOverrides", model, "reserveTokens")):
+        if file := next((file for file in stack.active if settings.has_key(file, *keys)), None):
             tokens = file.get(*keys)
             if not settings.is_token_count(tokens):
                 cause = f"pi stops with an error, because {'.'.join(keys)} is not a whole number of 0 or more"
-                raise UserError(cause, f"Write it without quotes, as in {_DEFAULT_RESERVE}.", *location(file, *keys))
-            return int(tokens), source_in(file, *keys)
-    return _DEFAULT_RESERVE, Source("model-default", f"the model's limit, less {_DEFAULT_RESERVE:,} tokens")
+                raise UserError(cause, f"Write it as a plain number, as in {_DEFAULT_RESERVE}.", *location(file, *keys))
+            reserve = int(tokens), source_in(file, *keys)
+    return reserve
 
 
 def _custom_limit(user_folder: Path, provider: str, name: str) -> int | None:
