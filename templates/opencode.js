@@ -13,7 +13,6 @@ const wordsOf = (part) => part.metadata?.compactkit?.command ?? part.text;
 const mentions = (pattern, parts) => typed(parts).some((part) => pattern.test(wordsOf(part)));
 const timeOf = (message) => new Date(message.info.time.created).toISOString();
 const isSummary = ({ info }) => info.summary === true && info.finish && !info.error;
-const textsOf = ({ text, state }) => [text, JSON.stringify(state?.input), state?.output, state?.error];
 
 export const Compactkit = async ({ client, directory }) => {
   const briefs = new Map(); // by session, so that compactkit runs once for each compaction
@@ -36,15 +35,17 @@ export const Compactkit = async ({ client, directory }) => {
 
   // The main session, if this one is a subagent's.
   async function parentOf(id) {
-    const parent = (await client.session.get({ path: { id } })).data.parentID;
-    return parent && ((await parentOf(parent)) ?? parent);
+    const { data } = await client.session.get({ path: { id } });
+    if (!data.parentID) return undefined;
+    return (await parentOf(data.parentID)) ?? data.parentID;
   }
 
   // The times of the messages that an earlier plugin has changed. OpenCode stores only the originals.
   async function rewritten(id, messages) {
-    const stored = (await client.session.messages({ path: { id } })).data.flatMap((message) => message.parts);
-    const originals = new Map(stored.map((part) => [part.id, textsOf(part)]));
-    const isChanged = (part) => textsOf(part).some((text, n) => !(text ?? "").includes(originals.get(part.id)?.[n] ?? ""));
+    const { data } = await client.session.messages({ path: { id } });
+    const stored = data.flatMap((message) => message.parts);
+    const originals = new Map(stored.map((part) => [part.id, part]));
+    const isChanged = (part) => originals.has(part.id) && !keepsTexts(part, originals.get(part.id));
     return messages.filter((message) => message.parts.some(isChanged)).map(timeOf);
   }
 
@@ -74,7 +75,8 @@ export const Compactkit = async ({ client, directory }) => {
     }
     const summary = messages.find(isSummary);
     const request = messages.find(({ info }) => info.id === summary?.info.parentID);
-    if (!request || request.parts.some((part) => part.id === BRIEF_PART)) return; // another setup's plugin came first
+    if (!request) return;
+    if (request.parts.some((part) => part.id === BRIEF_PART)) return; // another setup's plugin came first
     const text = await briefFor(session, summary, messages);
     if (text) request.parts.push(addedPart(BRIEF_PART, request.info, text));
   }
@@ -92,24 +94,47 @@ export const Compactkit = async ({ client, directory }) => {
     const parent = await parentOf(session);
     if (parent) {
       const text = await ask("subagent", { parent, message: message.id });
-      if (text) parts.push(addedPart(`${parts.at(-1).id}0`, message, text)); // parts are sorted by id
+      const lastId = `${parts.at(-1).id}0`; // parts are sorted by id
+      if (text) parts.push(addedPart(lastId, message, text));
     } else if (mentions(MAY_PIN, parts)) {
       await ask("pin", { session, message: message.id, parts: typed(parts) });
     }
   }
 
   // An error in a hook would end the user's turn.
-  const guarded = (hook) => (input, output) => hook(input, output).catch((error) => show(`compactkit: ${error}`, "warning"));
+  function guarded(hook) {
+    const warn = (error) => show(`compactkit: ${error}`, "warning");
+    return (input, output) => hook(input, output).catch(warn);
+  }
 
   return {
-    config: async (config) => void (config.instructions = [...(config.instructions ?? []), RULES_FILE]),
-    "shell.env": async ({ sessionID }, { env }) => void (sessionID && (env.OPENCODE_SESSION_ID = sessionID)),
+    config: addLocalRules,
+    "shell.env": addSessionId,
     "command.execute.before": guarded(markCommand),
     "chat.message": guarded(handlePrompt),
-    "experimental.session.compacting": async ({ sessionID }) => void compacting.add(sessionID),
+    "experimental.session.compacting": guarded(async ({ sessionID }) => compacting.add(sessionID)),
     "experimental.chat.messages.transform": guarded(addBrief),
   };
 };
+
+async function addLocalRules(config) {
+  config.instructions = [...(config.instructions ?? []), RULES_FILE];
+}
+
+async function addSessionId({ sessionID }, { env }) {
+  if (sessionID) env.OPENCODE_SESSION_ID = sessionID;
+}
+
+// A plugin that only adds to a text hides nothing.
+function keepsTexts(part, original) {
+  const texts = textsOf(part);
+  return textsOf(original).every((text, index) => texts[index].includes(text));
+}
+
+function textsOf({ text, state }) {
+  const texts = [text, JSON.stringify(state?.input), state?.output, state?.error];
+  return texts.map((each) => each ?? "");
+}
 
 // OpenCode stores a part's metadata, and sends it to no model.
 function mark(parts, facts) {

@@ -39,7 +39,8 @@ function restoreConversation(pi) {
   pi.on("session_before_compact", async (event, ctx) => {
     if (event.compactkitWasAsked) return; // by another setup's extension
     const { tokensBefore, settings, fileOps } = event.preparation;
-    const inContext = ctx.sessionManager.buildSessionProjection().entries.filter(({ messages }) => messages.length);
+    const projection = ctx.sessionManager.buildSessionProjection();
+    const inContext = projection.entries.filter(({ messages }) => messages.length);
     const entries = inContext.map(({ sourceEntry }) => sourceEntry.id);
     const limit = ctx.model.contextWindow - settings.reserveTokens;
     // At an event of this name, the launcher says so if compactkit is missing.
@@ -59,11 +60,13 @@ function restoreConversation(pi) {
   async function briefFor(ctx) {
     const branch = ctx.sessionManager.getBranch();
     const position = branch.findLastIndex((entry) => entry.type === "compaction");
-    const newest = branch.slice(position).findLast((entry) => entry.type === "compaction" || forgets(entry) || briefIn(entry));
-    if (briefIn(newest) || tried.has(newest.id)) return briefIn(newest);
+    const newest = branch.findLast((entry) => entry.type === "compaction" || forgets(entry) || briefIn(entry));
+    if (briefIn(newest)) return briefIn(newest);
+    if (tried.has(newest.id)) return undefined;
     tried.add(newest.id);
     const firstKept = branch.findIndex((entry) => entry.id === branch[position].firstKeptEntryId);
-    const lastDropped = branch[(firstKept < 0 ? position : firstKept) - 1];
+    const tailStart = firstKept < 0 ? position : firstKept;
+    const lastDropped = branch[tailStart - 1];
     const reply = await ask("brief", { kept_after: lastDropped?.timestamp, why_not_instant: pending.why }, ctx);
     const problem = reply.systemMessage ?? pending.systemMessage ?? NO_REPLY;
     pending = {};
@@ -76,14 +79,17 @@ function restoreConversation(pi) {
   // pi logs a message as it was before an earlier extension changed or removed it. A brief must not bring that back.
   function logRewrites(messages, { sessionManager }) {
     const entries = sessionManager.buildSessionProjection().entries;
-    const unanswered = entries.slice(entries.findLastIndex((entry) => entry.messages[0]?.role === "assistant") + 1);
+    const lastAnswer = entries.findLastIndex((entry) => entry.messages[0]?.role === "assistant");
+    const unanswered = entries.slice(lastAnswer + 1);
     const logged = unanswered.map(({ sourceEntry }) => sourceEntry.data?.rewritten);
-    for (const { sourceEntry, messages: [original] } of unanswered) {
-      if (!["user", "toolResult"].includes(original?.role) || logged.includes(sourceEntry.id)) continue;
-      const twins = messages.filter((each) => ["role", "timestamp", "toolCallId"].every((key) => each[key] === original[key]));
+    for (const entry of unanswered) {
+      const { id } = entry.sourceEntry;
+      const [original] = entry.messages;
+      if (!["user", "toolResult"].includes(original?.role) || logged.includes(id)) continue;
+      const twins = messages.filter((each) => isSameMessage(each, original));
       if (twins.some((each) => textOf(each).includes(textOf(original)))) continue;
       const sent = { ...original, details: undefined, content: twins.map(textOf).join("\n") };
-      pi.appendEntry(NAME, { rewritten: sourceEntry.id, sent });
+      pi.appendEntry(NAME, { rewritten: id, sent });
     }
   }
 
@@ -104,6 +110,7 @@ const ask = (event, payload, { cwd, sessionManager }) =>
   callHook(event, { ...payload, cwd, log: sessionManager.getSessionFile() }, cwd);
 const isOurs = (text) => typeof text === "string" && text.startsWith(MARKER);
 const textOf = ({ content }) => (typeof content === "string" ? content : content.map(({ text }) => text).join("\n"));
+const isSameMessage = (one, other) => ["role", "timestamp", "toolCallId"].every((key) => one[key] === other[key]);
 const briefIn = (entry) => entry.customType === NAME && entry.data?.brief;
 const typedIn = (message) => message.compactkitCommand?.replace(/^\S+/, "") ?? textOf(message);
 const forgets = ({ message }) => message?.role === "user" && MAY_FORGET.test(typedIn(message));
@@ -142,14 +149,19 @@ function applyWindow(pi) {
     const { compaction, compactkit } = pi.getSettings();
     const window = Number(process.env.COMPACTKIT_PI_WINDOW || compactkit?.window);
     const own = compaction?.modelOverrides?.[`${model?.provider}/${model?.id}`];
-    const limit = window + (own?.reserveTokens ?? compaction?.reserveTokens ?? DEFAULT_RESERVE);
+    const reserve = own?.reserveTokens ?? compaction?.reserveTokens ?? DEFAULT_RESERVE;
+    const limit = window + reserve;
     if (!(window > 0 && limit < model?.contextWindow)) return;
     if (!realLimits.has(model)) realLimits.set(model, model.contextWindow);
     model.contextWindow = limit;
   }
 
+  function restoreLimits() {
+    for (const [model, limit] of realLimits) model.contextWindow = limit;
+  }
+
   for (const event of ["session_start", "model_select", "turn_end"]) pi.on(event, lowerLimit);
-  pi.on("session_shutdown", () => realLimits.forEach((limit, model) => (model.contextWindow = limit)));
+  pi.on("session_shutdown", restoreLimits);
 }
 
 // pi has no instruction file for one user in one repository.

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from glob import escape, glob
 
 from compactkit.agents.base import TYPE_CHECKING
 from compactkit.core.errors import UserError
@@ -13,10 +14,19 @@ from compactkit.core.errors import UserError
 if TYPE_CHECKING:
     from pathlib import Path
 
+NAMES = "opencode*.db"
+"""A build from another release channel has a database of its own."""
 _SESSION_TABLES = ("session", "message", "part", "session_message")
 _LOCK_WAIT_SECONDS = 2
 UNKNOWN_LAYOUT = "OpenCode stored it in a layout that is newer than this compactkit knows"
 UPGRADE = "Upgrade compactkit."
+
+
+def paths(env: Mapping[str, str], home: str) -> list[str]:
+    folder = os.path.join(env.get("XDG_DATA_HOME") or os.path.join(home, ".local", "share"), "opencode")
+    if chosen := env.get("OPENCODE_DB"):
+        return [os.path.join(folder, chosen)]
+    return sorted(glob(os.path.join(escape(folder), NAMES)))
 
 
 @contextmanager

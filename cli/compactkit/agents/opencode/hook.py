@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from glob import escape, glob
 
 from compactkit.agents.opencode import database, transcript
 from compactkit.core import events as ev
@@ -93,12 +92,8 @@ def _rewritten(call: HookInvocation) -> set[str]:
 
 
 def _database_with(session: str) -> str:
-    """A build from another release channel has a database of its own. Empty if there is none at all."""
-    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    folder = os.path.join(data, "opencode")
-    if chosen := os.environ.get("OPENCODE_DB"):
-        return os.path.join(folder, chosen)
-    paths = sorted(glob(os.path.join(escape(folder), "opencode*.db")))
+    """Empty if there is none at all."""
+    paths = database.paths(os.environ, os.path.expanduser("~"))
     for path in paths[:-1]:
         with suppress(UserError), database.opened(path) as connection:
             if connection.execute("select id from session where id = ?", (session,)).fetchone():

@@ -12,8 +12,6 @@ from compactkit.core.events import Event, Start
 from compactkit.core.jsonl import Row, count
 from compactkit.model.context import Context
 
-_NAMES = "opencode*.db"
-"""A build from another release channel has a database of its own."""
 _BYTES_PER_PART = 2_000
 """Parts can be counted in an index, while adding up their lengths would read them all."""
 _PARTS = "select count(*) from part where session_id = session.id"
@@ -49,9 +47,7 @@ class OpenCodeLog(SessionLog):
 
 
 def sessions(context: Context) -> Iterator[SessionLog]:
-    folder = context.folder("XDG_DATA_HOME", ".local/share") / "opencode"
-    chosen = context.env.get("OPENCODE_DB")
-    for path in [folder / chosen] if chosen else sorted(folder.glob(_NAMES)):
+    for path in map(Path, database.paths(context.env, str(context.home))):
         try:
             yield from _listed(path, _LISTING) if path.is_file() else ()
         except UserError as error:
@@ -64,7 +60,7 @@ def sessions_in(path: Path, record: Row) -> list[SessionLog]:
     try:
         return _listed(path, _LISTING)
     except UserError:
-        if path.match(_NAMES):
+        if path.match(database.NAMES):
             raise
         return []  # another program's
 
