@@ -81,11 +81,6 @@ export const Compactkit = async ({ client, directory }) => {
     if (text) request.parts.push(addedPart(BRIEF_PART, request.info, text));
   }
 
-  // OpenCode stores a command's template like a typed prompt, though a repository may have written it.
-  async function markCommand(input, { parts }) {
-    mark(typed(parts), { command: `/${input.command} ${input.arguments}` });
-  }
-
   async function handlePrompt({ sessionID: session }, { message, parts }) {
     // `opencode run` puts quotes around a prompt. The terminal interface does not, and runs plugins in a worker.
     const quoted = typed(parts).filter((part) => part.text.startsWith('"'));
@@ -102,10 +97,8 @@ export const Compactkit = async ({ client, directory }) => {
   }
 
   // An error in a hook would end the user's turn.
-  function guarded(hook) {
-    const warn = (error) => show(`compactkit: ${error}`, "warning");
-    return (input, output) => hook(input, output).catch(warn);
-  }
+  const showError = (error) => show(`compactkit: ${error}`, "warning");
+  const guarded = (hook) => (input, output) => hook(input, output).catch(showError);
 
   return {
     config: addLocalRules,
@@ -116,6 +109,11 @@ export const Compactkit = async ({ client, directory }) => {
     "experimental.chat.messages.transform": guarded(addBrief),
   };
 };
+
+// OpenCode stores a command's template like a typed prompt, though a repository may have written it.
+async function markCommand(input, { parts }) {
+  mark(typed(parts), { command: `/${input.command} ${input.arguments}` });
+}
 
 async function addLocalRules(config) {
   config.instructions = [...(config.instructions ?? []), RULES_FILE];
