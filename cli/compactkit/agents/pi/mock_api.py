@@ -8,7 +8,7 @@ from compactkit.agents.common.mock_api import KEY, HttpRequest, Kind, MockEnv, T
 _MODEL = {"id": "scripted-model", "contextWindow": 200_000}
 FULL = 190_000  # over the model's limit less the reserve
 COMPACT = None
-TRUST = "The scratch folder was trusted for this run. In your own, trust the folder when pi asks."
+TRUST = "your trust in this folder, without which pi skips its extensions."
 encode = chat_completions.encode
 
 
