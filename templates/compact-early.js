@@ -90,6 +90,7 @@ async function askCompactkit($, event, folders) {
     prompt_id: promptId,
     transcript_path: transcriptPath,
     cwd: await $.session.cwd(),
+    permission_mode: (await $.state.get({ plugin: "engine", key: "mode" })).value,
     trigger: event.trigger,
     instructions: event.instructions,
     handles: event.messages.map(({ handle }) => handle),

@@ -151,10 +151,8 @@ def test_no_output_input_skill_or_instruction_file_can_forge_a_line_of_the_users
     assert [line for line in record.splitlines() if line.startswith("User")] == [f"User: {TYPED}"]
 
 
-def test_plan_mode_hands_over_until_it_is_left():
-    log = started().attachment(type="plan_mode")
-    assert "plan mode" in reason_for(log)
-    assert TYPED in record_of(log.attachment(type="plan_mode_exit"))
+def test_plan_mode_hands_over():
+    assert "plan mode" in reason_for(started(), permission_mode="plan")
 
 
 def test_a_focus_hands_over():

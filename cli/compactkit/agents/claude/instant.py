@@ -33,9 +33,9 @@ def replacement(call: HookInvocation, main_log: str, log: str, load: Callable[[]
         raise HandOver("`instant` is off")
     if call.field("instructions").strip():
         raise HandOver(instant.HAS_FOCUS)
-    rows = _context_rows(log, [string(handle) for handle in call.payload["handles"]])
-    if rows.is_in_plan_mode:
+    if call.field("permission_mode") == "plan":
         raise HandOver("plan mode's instructions cannot be restored")
+    rows = _context_rows(log, [string(handle) for handle in call.payload["handles"]])
     # The API refuses thinking whose earlier context has changed.
     messages = [message for message in rows.messages if not _is_thinking(message)]
     if rows.boundary.line and not any(_is_new_response(message, rows) for message in messages):

@@ -11,14 +11,7 @@ from compactkit.core.jsonl import Log, Row, mapping, mappings, nested, string, t
 _ROW_ID = re.compile(rb'"uuid":"([^"]*)"')
 _PARENT = re.compile(rb'\{"parentUuid":"([^"]*)"')
 _NEEDLES = (
-    *(
-        b'"copyOf"',
-        b'"compact_boundary"',
-        b'"plan_mode',
-        b'"permissionMode"',
-        b'"backgroundTaskId"',
-        b'"async_launched"',
-    ),
+    *(b'"copyOf"', b'"compact_boundary"', b'"backgroundTaskId"', b'"async_launched"'),
     *(b"<command-name>", b'"commandName"', b'"isMeta":true', b'"nested_memory"'),
 )
 """Of the rows that matter even outside the context."""
@@ -48,7 +41,6 @@ class Logged:
 
 class ContextRows:
     def __init__(self, log: Log, ids: Sequence[str]) -> None:
-        self.is_in_plan_mode = False
         self.instructions: list[tuple[int, str, str]] = []
         """The line, title and text of each skill, custom command and subfolder's instruction file."""
         self.tasks: dict[str, tuple[int, str]] = {}
@@ -75,7 +67,7 @@ class ContextRows:
 
     def _read(self, log: Log) -> None:
         for line in log.lines():
-            if b'"parentUuid"' not in line and b'"permissionMode"' not in line:
+            if b'"parentUuid"' not in line:
                 continue
             ids = _ROW_ID.findall(line)
             for name in ids:
@@ -103,16 +95,8 @@ class ContextRows:
         if row.get("subtype") == "compact_boundary":
             self._boundaries.append(logged)
         if original not in self._line_of:
-            self._note_mode(row)
             self._note_task(logged)
             self._note_instructions(logged)
-
-    def _note_mode(self, row: Row) -> None:
-        kind = nested(row, ("attachment", "type"))
-        if "permissionMode" in row:
-            self.is_in_plan_mode = row["permissionMode"] == "plan"
-        elif kind in ("plan_mode", "plan_mode_exit"):
-            self.is_in_plan_mode = kind == "plan_mode"
 
     def _note_task(self, logged: Logged) -> None:
         result = mapping(logged.row.get("toolUseResult"))
