@@ -36,7 +36,7 @@ def opened(path: str | Path) -> Iterator[sqlite3.Connection]:
 
     file = Path(os.path.abspath(path))
     try:
-        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", _LOCK_WAIT_SECONDS, uri=True)) as connection:
+        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", timeout=_LOCK_WAIT_SECONDS, uri=True)) as connection:
             connection.set_authorizer(_authorize)
             connection.text_factory = lambda data: data.decode("utf-8", "replace")
             yield connection
