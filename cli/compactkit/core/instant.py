@@ -12,21 +12,23 @@ from collections.abc import Collection, Sequence
 
 from compactkit.core import events as ev
 from compactkit.core import runs, state
+from compactkit.core.brief.agents_side import failure_note
 from compactkit.core.brief.builder import AgentLimits, Brief
 from compactkit.core.brief.page import as_block
 from compactkit.core.conversation import Conversation
 from compactkit.core.invocation import HookInvocation
-from compactkit.core.jsonl import Row, call_text
+from compactkit.core.jsonl import Row, call_text, string
 from compactkit.core.project import BOTH_SIDES
 from compactkit.core.text import flattened, one_line
 
 BYTES_PER_TOKEN = 2.7
 """Measured on real sessions."""
-IMAGE_BYTES = 4_500
+_IMAGE_BYTES = 4_500
 """What an image counts as, since it costs about 1,600 tokens whatever its file's size."""
 HAS_FOCUS = "you gave a focus, which needs a summariser"
 TOO_LARGE = "the result would be too large"
 FREES_TOO_LITTLE = "the result would free too little"
+NOT_ALL_LOGGED = "the session's log does not hold the whole conversation"
 ASKED_AGAIN = "the model has not answered since the last compaction"
 
 _FRAMING = (
@@ -48,7 +50,6 @@ _CALL_OVERHEAD = 30
 """About what a call's line takes beyond its input."""
 _SHORT_OUTPUT = 80
 """Output up to this long stands in the call's line."""
-_ERROR_WIDTH = 160
 
 
 class HandOver(Exception):
@@ -57,6 +58,13 @@ class HandOver(Exception):
 
 def size(text: str) -> int:
     return len(text.encode(errors="replace"))
+
+
+def block_size(block: Row) -> int:
+    """Of one block of a message's content."""
+    if block.get("type") in ("image", "document"):
+        return _IMAGE_BYTES
+    return size(string(block.get("text")) or json.dumps(block, ensure_ascii=False))
 
 
 class Step:
@@ -82,6 +90,11 @@ class Call:
         """Whether its output is a message of the conversation too, as a subagent's report is."""
         self._input = call_text("", arguments).removeprefix(": ")
 
+    def set_result(self, output: str, *, has_failed: bool) -> None:
+        self.output = output
+        if has_failed:
+            self.failure = output or "no output"
+
     def size(self, width: int) -> int:
         return size(self.tool + self._input[:width]) + _CALL_OVERHEAD
 
@@ -91,7 +104,7 @@ class Call:
     def as_message(self, width: int) -> ev.Message:
         line = flattened(f"{self.tool} {one_line(self._input, width)}")
         if self.failure:
-            line += f"  (failed: {one_line(runs.failure(self.failure, self.id).text, _ERROR_WIDTH)})"
+            line += failure_note(runs.failure(self.failure, self.id).text)
         elif self.output.strip() and len(self.output) <= _SHORT_OUTPUT and not self.is_reported:
             line += f"  (output: {flattened(self.output)})"
         if self.needs_file(width):

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 
+from compactkit.agents.claude.threshold import MARGIN, RESERVE, SMALLEST
 from compactkit.agents.claude.transcript.context import ContextRows, Logged
 from compactkit.agents.claude.transcript.messages import NOTICES
 from compactkit.agents.claude.transcript.tools import REJECTED, SUBAGENT_TOOLS
@@ -17,13 +18,11 @@ from compactkit.core.instant import Call, Extra, HandOver, Step, Window
 from compactkit.core.invocation import HookInvocation
 from compactkit.core.jsonl import Log, Row, count, mapping, mappings, string, text_of
 
-_LEAST_WINDOW = 100_000
-_RESERVED_TOKENS = 33_000
-"""Claude Code compacts this far below its window."""
 _LOG_WAIT_SECONDS = 2.0
 """It writes its log about a tenth of a second late."""
 _POLL_SECONDS = 0.02
 _BLOCK_OVERHEAD = 60
+"""Bytes for the id and type of a tool's result."""
 _MOST_TASKS = 10
 
 
@@ -62,14 +61,14 @@ def _context_rows(log: str, handles: list[str]) -> ContextRows:
             if (rows := ContextRows(Log(log), handles)).is_whole:
                 return rows
         time.sleep(_POLL_SECONDS)
-    raise HandOver("the session's log does not hold the whole conversation")
+    raise HandOver(instant.NOT_ALL_LOGGED)
 
 
 def _limit(call: HookInvocation, tokens: int) -> int:
     """The smallest size that compacts this session. A subagent or a provider may have a lower one than we are told."""
-    limits = [count(call.payload.get("window")) or _LEAST_WINDOW]
+    limits = [count(call.payload.get("window")) or SMALLEST]
     if call.field("trigger") == "auto":
-        limits.append(max(_LEAST_WINDOW, (count(call.payload.get("total")) or tokens) + _RESERVED_TOKENS))
+        limits.append(max(SMALLEST, (count(call.payload.get("total")) or tokens) + RESERVE + MARGIN))
     if isinstance(call.options.compact_early, int) and not call.field("agent_id"):
         limits.append(call.options.compact_early)
     return min(limits)
@@ -120,12 +119,10 @@ def _size(logged: Logged) -> int:
 def _content_size(content: object) -> int:
     total = instant.size(string(content))
     for block in mappings(content):
-        if block.get("type") in ("image", "document"):
-            total += instant.IMAGE_BYTES
-        elif block.get("type") == "tool_result":
+        if block.get("type") == "tool_result":
             total += _BLOCK_OVERHEAD + _content_size(block.get("content"))
         else:
-            total += instant.size(string(block.get("text")) or json.dumps(block, ensure_ascii=False))
+            total += instant.block_size(block)
     return total
 
 
@@ -146,12 +143,12 @@ def _calls(messages: list[Logged], log: str, main_log: str) -> list[Call]:
 
 
 def _add_result(call: Call, result: Row) -> None:
-    call.output = text_of(result.get("content"))
+    output = text_of(result.get("content"))
     call.is_reported = call.tool in SUBAGENT_TOOLS
-    if call.output.startswith(REJECTED):  # its words are the user's, and stand in a message of their own
+    if output.startswith(REJECTED):  # its words are the user's, and stand in a message of their own
         call.output, call.failure = "", "rejected"
-    elif result.get("is_error"):
-        call.failure = call.output or "no output"
+    else:
+        call.set_result(output, has_failed=bool(result.get("is_error")))
 
 
 def _extras(rows: ContextRows) -> list[Extra]:

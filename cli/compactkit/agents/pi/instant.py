@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from binascii import crc32
 
@@ -26,7 +25,7 @@ class _Entry:
     @property
     def size(self) -> int:
         texts = (string(self.message.get(key)) for key in ("content", "summary", "command", "output"))
-        return sum(map(instant.size, texts)) + sum(map(_block_size, mappings(self.message.get("content"))))
+        return sum(map(instant.size, texts)) + sum(map(instant.block_size, mappings(self.message.get("content"))))
 
 
 def replacement(call: HookInvocation, log: str) -> tuple[str, str | None]:
@@ -66,7 +65,7 @@ def _context(path: str, ids: list[str]) -> tuple[list[_Entry], list[Extra]]:
         elif (data := our_data(row)).get("rewritten") in found:
             found[data["rewritten"]].message = data["sent"]
     if len(found) < len(wanted):
-        raise HandOver("the session's log does not hold the whole conversation")
+        raise HandOver(instant.NOT_ALL_LOGGED)
     entries = [found[name] for name in ids if found[name].role != "system"]
     extras = {}
     last_prompt = next((entry for entry in reversed(entries) if entry.role == "user"), None)
@@ -81,12 +80,6 @@ def _context(path: str, ids: list[str]) -> tuple[list[_Entry], list[Extra]]:
             summary = string(entry.message.get("summary"))
             extras[entry.id] = Extra(entry.line, "Summary of a branch that the user left", summary, is_in_use=True)
     return entries, list(extras.values())
-
-
-def _block_size(block: Row) -> int:
-    if block.get("type") == "image":
-        return instant.IMAGE_BYTES
-    return instant.size(string(block.get("text")) or json.dumps(block, ensure_ascii=False))
 
 
 def _calls(entries: list[_Entry], log: str) -> list[Call]:
@@ -107,7 +100,5 @@ def _calls(entries: list[_Entry], log: str) -> list[Call]:
                 calls.append(new)
                 by_id[new.id] = new
         if answered := by_id.get(string(entry.message.get("toolCallId"))):
-            answered.output = text_of(entry.message.get("content"))
-            if entry.message.get("isError"):
-                answered.failure = answered.output or "no output"
+            answered.set_result(text_of(entry.message.get("content")), has_failed=bool(entry.message.get("isError")))
     return calls

@@ -41,7 +41,7 @@ class Note:
         if message.role not in ev.AGENTS_SIDE:
             self.line = page.users_line(message, text)
         elif message.role == ev.RUN:
-            error = f"  (failed: {one_line(message.about, _ERROR_WIDTH)})" if message.about else ""
+            error = failure_note(message.about) if message.about else ""
             self.line = f"{page.speaker_of(message, agent)}: {one_line(text, _COMMAND_WIDTH)}{error}"
         else:
             self.line = f"{page.speaker_of(message, agent)}: {page.indented(text)}"
@@ -57,6 +57,11 @@ class Note:
         if self.message.role in (ev.RUN, ev.CALL, ev.ATTACHED):
             return _NO_LIMIT
         return limit * _FAVOUR if self.is_favoured else limit
+
+
+def failure_note(error: str) -> str:
+    """What follows a command or a call that failed."""
+    return f"  (failed: {one_line(error, _ERROR_WIDTH)})"
 
 
 def size(notes: Iterable[Note], limit: int = _NO_LIMIT) -> int:

@@ -29,6 +29,7 @@ _KEPT = (
 _TAIL_SHARE = 2
 """The tail takes at most half of the room from the user's words."""
 _WHOLE_SHARE = 3
+"""With `keeps_pastes`, pastes stay whole while the user's side takes at most a third of the room."""
 _TAIL_FLOORS = 6
 """With a tail, this many times the usual floor is held back from the rules."""
 _SHORT_ANSWER = 80
@@ -46,7 +47,7 @@ class Dialogue:
         self.has_tail = False
         """Whether the agent's last reply is sure of some room, as in a handoff note, which comes with no summary."""
         self.keeps_pastes = False
-        """Whether the user's newest messages stay whole, as long as their side takes at most a third of the room."""
+        """Whether what the user pasted stays whole where there is room, as in the record of an instant compaction."""
         self._elsewhere: set[Message] = set()
         self._is_surely_elsewhere = False
 
